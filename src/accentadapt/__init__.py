@@ -14,11 +14,12 @@ if TYPE_CHECKING:
     from accentadapt.errors import AccentAdaptError as AccentAdaptError
     from accentadapt.errors import ConvergenceError as ConvergenceError
     from accentadapt.errors import InputError as InputError
-    from accentadapt.files.tables import load as load
+    from accentadapt.files.frames import load as load
     from accentadapt.listener import Listener as Listener
     from accentadapt.papers import reproduce as reproduce
     from accentadapt.segments.listeners import BaselineListener as BaselineListener
     from accentadapt.segments.listeners import HierarchicalListener as HierarchicalListener
+    from accentadapt.stats.mixed.likelihood_ratio import anova as anova
     from accentadapt.stats.mixed.model import MixedModel as MixedModel
     from accentadapt.stats.mixed.model import glmer as glmer
     from accentadapt.stats.mixed.model import lmer as lmer
@@ -48,11 +49,12 @@ _HOMES = {
     "Study": "study.study",
     "TalkerHierarchy": "cues.talkers",
     "align": "study.count_errors",
+    "anova": "stats.mixed.likelihood_ratio",
     "count_errors": "study.count_errors",
     "glmer": "stats.mixed.model",
     "linearity": "stats.smoothing",
     "lmer": "stats.mixed.model",
-    "load": "files.tables",
+    "load": "files.frames",
     "measure": "study.measure",
     "reproduce": "papers",
 }

@@ -9,6 +9,9 @@ from numpy.typing import NDArray
 from threadpoolctl import ThreadpoolController
 
 Array = NDArray[Any]
+Floats = NDArray[np.float64]
+Integers = NDArray[np.intp]
+Mask = NDArray[np.bool_]
 
 
 def group_sums(groups: Array, values: Array, size: int) -> Array:

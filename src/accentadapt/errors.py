@@ -1,6 +1,6 @@
 """The one family of exceptions, and the phrases that their messages share."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from difflib import get_close_matches
 from importlib import import_module
@@ -55,6 +55,11 @@ def nearest(word: str, valid: Iterable[str]) -> str:
     folded = {name.casefold(): name for name in valid}
     matches = get_close_matches(word.casefold(), folded, n=1)
     return f" Did you mean {quoted(folded[matches[0]])}?" if matches else ""
+
+
+def require_choice(option: str, value: object, valid: Sequence[str]) -> None:
+    if not isinstance(value, str) or value not in valid:
+        raise InputError(f"{option} must be one of {listing(valid)}, not {quoted(value)}.{nearest(str(value), valid)}")
 
 
 def counted(n: int, noun: str) -> str:

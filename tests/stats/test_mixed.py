@@ -111,7 +111,7 @@ def test_the_logistic_fit_maximizes_a_dense_laplace_approximation():
         ("y ~ g + (1 + x || who)", ["(Intercept)", "gb", "gC"], 6),
         ("y ~ (1 | g/who) + 0 + g", ["ga", "gb", "gC"], 6),
         ("y ~ h/x + (x | who)", ["(Intercept)", "hTRUE", "hFALSE:x", "hTRUE:x"], 8),
-        ("y ~ x + I(x^2) + (0 + x | who) - 1", ["x", "I(x ** 2)"], 4),
+        ("y ~ x + I(x^2) + (0 + x | who) - 1", ["x", "I(x^2)"], 4),
         ("y ~ (1 | who)", ["(Intercept)"], 3),
     ],
 )

@@ -1,11 +1,7 @@
-"""Workbooks, R data and Parquet files. Each is compressed, so its size is checked before it is unpacked."""
+"""Workbooks and Parquet files. Each is compressed, so its size is checked before it is unpacked."""
 
-import bz2
-import gzip
 import io
-import lzma
 import re
-import warnings
 import zipfile
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
@@ -14,18 +10,17 @@ from typing import Any, TypeVar
 import pandas as pd
 
 from accentadapt.errors import InputError, listing, nearest, quoted
-from accentadapt.files.limits import MAX_BYTES, check_shape, check_size
+from accentadapt.files.limits import check_shape, check_size
 
 T = TypeVar("T")
 _FILLED_CELL = re.compile(rb'<(?:\w+:)?c [^>]*?\br="([A-Z]+)(\d+)"[^>]*(?<!/)>')
-_UNPACKERS: dict[bytes, Callable[..., Any]] = {b"\x1f\x8b": gzip.open, b"BZ": bz2.open, b"\xfd7": lzma.open}
 
 
 def workbook_rows(data: bytes, sheet: str | None, fits: Callable[[list[list[Any]]], bool]) -> list[list[Any]]:
     """The cells of the sheet that is named, or else of the only one that `fits`."""
     from python_calamine import CalamineWorkbook
 
-    with _reading("a workbook"):
+    with reading("a workbook"):
         if zipfile.is_zipfile(io.BytesIO(data)):
             _check_workbook(zipfile.ZipFile(io.BytesIO(data)))
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
@@ -39,32 +34,13 @@ def workbook_rows(data: bytes, sheet: str | None, fits: Callable[[list[list[Any]
             sheets = {
                 n: own for n, own in filled.items() if fits(own.to_python(skip_empty_area=False, nrows=30))
             } or filled
-        return _chosen(sheets, sheet, book.sheet_names, "sheet").to_python(skip_empty_area=False)
-
-
-def r_frame(data: bytes, name: str | None) -> pd.DataFrame:
-    """The data frame in an RDS file, or the one that is named, or the only one, in an RData file."""
-    import rdata
-
-    with _reading("R data"), warnings.catch_warnings():
-        # rdata warns of every class that it does not know, such as a tibble's, and reads them all the same.
-        warnings.simplefilter("ignore")
-        if data[:2] in _UNPACKERS:
-            data = _UNPACKERS[data[:2]](io.BytesIO(data)).read(MAX_BYTES + 1)
-            check_size(len(data), "unpacked, the file")
-        found = rdata.conversion.convert(rdata.parser.parse_data(data), default_encoding="utf-8")
-    if isinstance(found, pd.DataFrame):
-        return found
-    frames = (
-        {str(key): x for key, x in found.items() if isinstance(x, pd.DataFrame)} if isinstance(found, Mapping) else {}
-    )
-    return _chosen({key: x for key, x in frames.items() if name in (None, key)}, name, list(frames), "data frame")
+        return chosen(sheets, sheet, book.sheet_names, "sheet").to_python(skip_empty_area=False)
 
 
 def parquet_frame(data: bytes) -> pd.DataFrame:
     from pyarrow.parquet import ParquetFile
 
-    with _reading("Parquet"):
+    with reading("Parquet"):
         file = ParquetFile(io.BytesIO(data))
         check_shape(file.metadata.num_rows, file.metadata.num_columns)
         check_size(
@@ -82,7 +58,7 @@ def _check_workbook(book: zipfile.ZipFile) -> None:
             check_shape(int(rows), sum((letter - 64) * 26**i for i, letter in enumerate(letters[::-1])))
 
 
-def _chosen(found: Mapping[str, T], wanted: str | None, names: list[str], what: str) -> T:
+def chosen(found: Mapping[str, T], wanted: str | None, names: list[str], what: str) -> T:
     if len(found) == 1:
         return next(iter(found.values()))
     if wanted is not None:
@@ -95,7 +71,7 @@ def _chosen(found: Mapping[str, T], wanted: str | None, names: list[str], what: 
 
 
 @contextmanager
-def _reading(what: str) -> Iterator[None]:
+def reading(what: str) -> Iterator[None]:
     try:
         yield
     except (InputError, KeyboardInterrupt):

@@ -6,10 +6,8 @@ The frame's index holds the row numbers that a spreadsheet shows, for messages.
 import re
 import unicodedata
 from collections.abc import Collection, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field
 from hashlib import sha256
-from os import PathLike
 from pathlib import Path
 from typing import Any
 
@@ -17,14 +15,15 @@ import numpy as np
 import pandas as pd
 
 from accentadapt.errors import InputError, about, listing, nearest, quoted
-from accentadapt.files.binary import parquet_frame, r_frame, workbook_rows
+from accentadapt.files.binary import parquet_frame, workbook_rows
 from accentadapt.files.delimited import split_cells
 from accentadapt.files.limits import check_shape
-from accentadapt.files.numbers import loose_numbers, read_numbers
 from accentadapt.files.phone_tiers import transcribed_words
+from accentadapt.files.r_data import r_frame
 from accentadapt.files.text import decode, read_bytes, tidy
 from accentadapt.files.textgrid import Interval, TextGrid
 
+TYPED_SUFFIXES = (".rds", ".rdata", ".rda", ".parquet")
 _TITLE_ROWS = 30
 _ESCAPED_FORMULA = re.compile(r"'[=+\-@]")
 
@@ -79,17 +78,6 @@ def read_table(
     return Table(frame, name, hashes)
 
 
-def load(file: str | PathLike[str], sheet: str | None = None) -> pd.DataFrame:
-    """Any table that a study could name, as a DataFrame. Columns of numbers are numbers, and the rest stay text."""
-    frame = read_table(Path(file), sheet=sheet).frame
-    for name, column in frame.items():
-        # Codes such as 007 are text.
-        if column.dtype == object and np.isfinite(loose_numbers(column)).any() and not column.str.match(r"0\d").any():
-            with suppress(InputError):
-                frame[name] = read_numbers(frame, [name])[:, 0]
-    return frame.reset_index(drop=True)
-
-
 def is_frame(value: Any) -> bool:
     """Whether this is a pandas or a Polars DataFrame, without importing Polars."""
     return any(kind.__name__ == "DataFrame" for kind in type(value).__mro__)
@@ -108,9 +96,14 @@ def _from_file(data: bytes, suffix: str, wanted: Sequence[str], sheet: str | Non
         return _under_header(
             workbook_rows(data, sheet, lambda top: any(keys <= set(map(_key, row)) for row in top)), wanted
         )
-    if suffix in (".rds", ".rdata", ".rda"):
-        return _numbered(r_frame(data, sheet))
-    return _numbered(parquet_frame(data)) if suffix == ".parquet" else _under_header(split_cells(decode(data)), wanted)
+    if suffix in TYPED_SUFFIXES:
+        return typed_frame(data, suffix, sheet)
+    return _under_header(split_cells(decode(data)), wanted)
+
+
+def typed_frame(data: bytes, suffix: str, sheet: str | None) -> pd.DataFrame:
+    """A file whose columns have types of their own, as it was saved."""
+    return _numbered(parquet_frame(data) if suffix == ".parquet" else r_frame(data, sheet))
 
 
 def _from_textgrid(grid: TextGrid, settings: tuple[Mapping[str, str], bool] | None) -> pd.DataFrame:

@@ -8,7 +8,7 @@ import numpy as np
 
 from accentadapt.arrays import Array
 from accentadapt.errors import AccentAdaptError
-from accentadapt.stats.mixed.formula import Matrices
+from accentadapt.stats.formula.matrices import Matrices
 from accentadapt.stats.mixed.model import TEST_COLUMNS, Method, MixedModel
 from accentadapt.stats.resampling import expand
 

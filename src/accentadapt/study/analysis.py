@@ -9,7 +9,7 @@ from scipy.special import stdtrit
 
 from accentadapt.arrays import Array
 from accentadapt.errors import InputError, listing, nearest, quoted
-from accentadapt.stats.mixed.formula import Matrices, model_matrices
+from accentadapt.stats.formula.matrices import Matrices, model_matrices
 from accentadapt.stats.mixed.model import Method, MixedModel
 from accentadapt.study.cue_design import CueDesign
 from accentadapt.study.design import FINAL, contrasts
@@ -106,7 +106,7 @@ class Analysis:
 
     def matrices(self, formula: str, trials: pd.DataFrame) -> Matrices:
         named = {"rating": trials["y"], "wrong": trials["trials"] - trials["y"], self.unit: trials["unit"]}
-        return model_matrices(formula, trials.assign(**named))
+        return model_matrices(formula, trials.assign(**named), logistic=self.method == "logistic")
 
     def effect_test(self, model: MixedModel, rows: pd.DataFrame) -> tuple[Array, tuple[float, float]]:
         """The test of the effect, which is the model's last coefficient, and its 95% limits."""

@@ -10,7 +10,7 @@ import pandas as pd
 from accentadapt.arrays import Array
 from accentadapt.errors import AccentAdaptError, InputError, quoted
 from accentadapt.stats.evidence import bayes_factor, correlation, noise_ceiling
-from accentadapt.stats.mixed.formula import Matrices
+from accentadapt.stats.formula.matrices import Matrices
 from accentadapt.stats.mixed.model import TEST_COLUMNS, Method, MixedModel
 from accentadapt.stats.smoothing import Smooth, linearity
 from accentadapt.study import folds

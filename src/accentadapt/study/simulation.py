@@ -8,7 +8,7 @@ from scipy.special import expit
 
 from accentadapt.arrays import Array
 from accentadapt.errors import AccentAdaptError
-from accentadapt.stats.mixed.formula import Matrices
+from accentadapt.stats.formula.matrices import Matrices
 from accentadapt.stats.mixed.model import Method, MixedModel
 from accentadapt.study.analysis import Analysis, Predictions
 from accentadapt.study.design import FINAL

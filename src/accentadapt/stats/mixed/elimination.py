@@ -8,31 +8,31 @@ from functools import cached_property
 from itertools import combinations_with_replacement
 
 import numpy as np
-from scipy.linalg import lapack
 
 from accentadapt.arrays import Array
-from accentadapt.stats.mixed.structure import CrossProducts, Factor, Structure
+from accentadapt.stats.mixed.small import cholesky, triangular_inverse
+from accentadapt.stats.mixed.structure import CrossProducts, Factor, Structure, by_blocks
 
 
 class Elimination:
     def __init__(self, structure: Structure, products: CrossProducts, theta: Array) -> None:
         self.structure, self.products, self.roots = structure, products, structure.roots(theta)
-        (L, k, _), m, T = products.blocks.shape, len(products.rest), self.roots[0]
-        inverse, self.log_det = _inverses(T @ products.blocks @ T + np.eye(k))
-        self._S = T @ inverse @ T
-        self._SB = (self._S @ products.between.reshape(L, k, m)).reshape(L * k, m)
-        self._G = self._root = products.rest - products.between.T @ self._SB
+        m = len(products.rest)
+        self._S, self.log_det = _eliminated(products.blocks, self.roots[0])
+        self._B = structure.compact(products.between)
+        self._SB = by_blocks(self._S, products.between)
+        self._G = self._root = products.rest - self._B.T @ self._SB
         if m:
             H = self._scaled(self._scaled(self._G).T)
-            H.flat[:: m + 1] += 1
-            factor, failed = lapack.dpotrf(H, lower=True, clean=True)
-            if failed:
-                raise np.linalg.LinAlgError
+            np.einsum("ii->i", H)[...] += 1
+            factor = cholesky(H)
             self.log_det += 2 * np.log(factor.diagonal()).sum()
-            self._root = self._scaled(lapack.dtrtri(factor, lower=True)[0].T)
+            self._root = self._scaled(triangular_inverse(factor).T)
 
     def _scaled(self, rows: Array) -> Array:
         """Multiply the remaining factors' rows by their roots."""
+        if self.structure.scalar and len(self.roots) == 2:
+            return self.roots[1][0, 0] * rows
         first, parts = self.structure.first, []
         for f, T in zip(self.structure.factors[1:], self.roots[1:]):
             own = rows[f.effects.start - first : f.effects.stop - first]
@@ -41,9 +41,11 @@ class Elimination:
 
     def solve(self, v: Array) -> Array:
         """Ωv."""
-        (L, k, _), n = self._S.shape, len(self._SB)
+        n = len(self._SB)
+        if n == len(v):
+            return by_blocks(self._S, v)
         rest = self._root @ (self._root.T @ (v[n:] - self._SB.T @ v[:n]))
-        return np.concatenate([(self._S @ v[:n].reshape(L, k, -1)).reshape(v[:n].shape) - self._SB @ rest, rest])
+        return np.concatenate([by_blocks(self._S, v[:n]) - self._SB @ rest, rest])
 
     def covariance(self) -> CrossProducts:
         """Ω, wherever Z'Z can be other than zero."""
@@ -58,11 +60,17 @@ class Elimination:
         solved = self.solve(ZtR)
         return solved, ZtR - self.products.times(solved), RtR - ZtR.T @ solved
 
-    def reduced(self) -> tuple[CrossProducts, Array]:
-        """Q as N − RR', where N has the pattern of Z'Z."""
-        A, (L, k, _), m = self.products.blocks, self._S.shape, len(self._G)
-        E = self.products.between - (A @ self._SB.reshape(L, k, m)).reshape(L * k, m)
-        return CrossProducts(A - A @ self._S @ A, E, self._G), np.concatenate([E, self._G]) @ self._root
+    def reduced(self, absorbed: Array | None) -> tuple[CrossProducts, Array]:
+        """Q as N − RR', where N has the pattern of Z'Z. `absorbed` are further columns of R."""
+        A = self.products.blocks
+        first, m = self._SB.shape
+        remaining = np.eye(A.shape[1]) - A @ self._S
+        R = np.empty((first + m, m + (0 if absorbed is None else absorbed.shape[1])))
+        R[:first, :m] = by_blocks(remaining, self._B @ self._root)
+        R[first:, :m] = self._G @ self._root
+        if absorbed is not None:
+            R[:, m:] = absorbed
+        return CrossProducts(remaining @ A, by_blocks(remaining, self.products.between), self._G), R
 
 
 class Derivatives:
@@ -70,8 +78,7 @@ class Derivatives:
 
     def __init__(self, elimination: Elimination, absorbed: Array | None = None) -> None:
         self.structure, self.factors = elimination.structure, elimination.structure.factors
-        self._N, R = elimination.reduced()
-        self._R = R if absorbed is None else np.hstack([R, absorbed])
+        self._N, self._R = elimination.reduced(absorbed)
         # dΣ/dθ for each of each factor's parameters.
         self._J = [T @ f.basis + f.basis @ T for f, T in zip(self.factors, elimination.roots)]
 
@@ -116,8 +123,8 @@ class Derivatives:
         """Q's diagonal blocks (L, k, k), for each factor."""
         blocks = []
         for f in self.factors:
-            R, level = self._R[f.effects].reshape(f.levels, f.k, -1), np.arange(f.levels)
-            N = self._dense(f, f)[level, :, level] if f.effects.start else self._N.blocks
+            R = self._R[f.effects].reshape(f.levels, f.k, -1)
+            N = self._dense(f, f).diagonal(axis1=0, axis2=2).T if f.effects.start else self._N.blocks
             blocks.append(N - R @ R.swapaxes(1, 2))
         return blocks
 
@@ -140,18 +147,24 @@ class Derivatives:
         if g.effects.start:
             minus_q -= self._dense(f, g)
         else:
-            minus_q[np.arange(f.levels), :, np.arange(f.levels)] -= self._N.blocks
+            np.einsum("lalb->lab", minus_q)[...] -= self._N.blocks
         return _squares(minus_q)
 
 
 def _squares(blocks: Array) -> Array:
     _, a, _, c = blocks.shape
+    if a == c == 1:
+        return np.vdot(blocks, blocks).reshape(1, 1)
     rows = blocks.transpose(1, 3, 0, 2).reshape(a * c, -1)
     return (rows @ rows.T).reshape(a, c, a, c).transpose(0, 2, 1, 3).reshape(a * a, c * c)
 
 
-def _inverses(blocks: Array) -> tuple[Array, float]:
-    """The inverses of positive definite blocks, and the sum of their log determinants."""
-    if blocks.shape[1] == 1:
-        return 1 / blocks, np.log(blocks).sum()
-    return np.linalg.inv(blocks), 2 * np.log(np.linalg.cholesky(blocks).diagonal(axis1=1, axis2=2)).sum()
+def _eliminated(blocks: Array, root: Array) -> tuple[Array, float]:
+    """T(TAT + I)⁻¹T for each block A, and the sum of log|TAT + I|."""
+    if len(root) == 1:
+        variance = root[0, 0] ** 2
+        inner = variance * blocks + 1
+        return variance / inner, np.log(inner).sum()
+    inner = root @ blocks @ root + np.eye(len(root))
+    log_det = 2 * np.log(np.linalg.cholesky(inner).diagonal(axis1=1, axis2=2)).sum()
+    return root @ np.linalg.inv(inner) @ root, log_det

@@ -9,6 +9,8 @@ from accentadapt.arrays import Array
 from accentadapt.errors import InputError, quoted
 from accentadapt.stats.mixed.elimination import Derivatives, Elimination
 from accentadapt.stats.mixed.newton import covariance, minimize, not_converged
+from accentadapt.stats.mixed.small import cholesky, triangular_inverse
+from accentadapt.stats.mixed.start import linear_start
 from accentadapt.stats.mixed.structure import CrossProducts, Structure
 
 
@@ -20,6 +22,7 @@ class _Sums(NamedTuple):
     ZtR: Array
     RtR: Array
     ols: Array
+    log_weights: float
     reml: bool
 
 
@@ -31,14 +34,19 @@ class LinearFit:
         structure, p = sums.structure, sums.structure.p
         self._elimination = Elimination(structure, sums.products, theta)
         self._solved, self._ZVR, RVR = self._elimination.project(sums.ZtR, sums.RtR)
-        factor = np.linalg.cholesky(RVR)
-        self._half = np.linalg.inv(factor[:p, :p]).T
+        factor = cholesky(RVR)
+        self._half = triangular_inverse(factor[:p, :p]).T
         self._residual = np.append(-self._half @ factor[p, :p], 1)
         self._rss, self._df = factor[p, p] ** 2, structure.n - p * sums.reml
         self.sigma = float(np.sqrt(self._rss / self._df))
         self.deviance = self._elimination.log_det + self._df * (1 + np.log(2 * np.pi * self.sigma**2))
+        self.deviance -= sums.log_weights
         if sums.reml:
             self.deviance += 2 * np.log(np.abs(factor.diagonal()[:p] / structure.unscale.diagonal())).sum()
+
+    @property
+    def singular(self) -> bool:
+        return self.structure.singular(self.theta)
 
     def scales(self) -> Array:
         return self.structure.scales(self.theta)
@@ -76,11 +84,13 @@ class LinearFit:
         _, hessian, log_rss, fixed = self._slopes
         half = contrasts @ self.structure.unscale @ self._half
         directions = half / np.linalg.norm(half, axis=1, keepdims=True) @ fixed.T
-        slopes = np.array([u @ self._derivatives.moved(u) for u in directions]) + log_rss
+        slopes = np.array([u @ self._derivatives.moved(u) for u in directions]).reshape(-1, len(log_rss)) + log_rss
         return 2 / (np.sum(slopes @ covariance(hessian, self.scales()) * slopes, axis=1) + 2 / self._df)
 
 
-def fit_linear(structure: Structure, y: Array, reml: bool, start: Array | None = None) -> LinearFit:
+def fit_linear(
+    structure: Structure, y: Array, weights: Array | None, reml: bool, start: Array | None = None
+) -> LinearFit:
     for factor in structure.factors:
         if factor.levels * max(factor.grouping.blocks) >= structure.n:
             raise InputError(
@@ -91,10 +101,14 @@ def fit_linear(structure: Structure, y: Array, reml: bool, start: Array | None =
     R = np.column_stack([structure.X, y - structure.X @ ols])
     if np.linalg.norm(R[:, -1]) <= 1e-11 * np.linalg.norm(y):
         raise InputError("the response is constant, or follows exactly from the fixed effects.")
-    sums = _Sums(structure, structure.cross_products(np.ones(structure.n)), structure.Zt @ R, R.T @ R, ols, reml)
-    fit, converged = minimize(
-        LinearFit(sums, structure.start() if start is None else start), lambda fit: fit._slopes[:2], 1e-8, 200
-    )
+    # Only the weights' proportions matter to the fit, so it is found as if their mean were 1.
+    relative = np.ones(structure.n) if weights is None else weights / weights.mean()
+    weighted = R * relative[:, None]
+    products = structure.cross_products(relative)
+    sums = _Sums(structure, products, structure.Zt @ weighted, R.T @ weighted, ols, np.log(relative).sum(), reml)
+    if start is None:
+        start = linear_start(structure, R[:, -1], relative)
+    fit, converged = minimize(LinearFit(sums, start), lambda fit: fit._slopes[:2], 1e-7, 200)
     if not converged or fit.sigma < 1e-5 * R[:, -1].std():
         raise not_converged()
     return fit

@@ -4,7 +4,7 @@ Each grouping factor's effects have the covariance T², relative to the residual
 Unlike a Cholesky factor, T has no bounds and no order, so a singular fit is an ordinary minimum.
 """
 
-from functools import cache
+from functools import cache, cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -13,9 +13,11 @@ from scipy.linalg import lapack
 
 from accentadapt.arrays import Array
 from accentadapt.errors import InputError, listing, quoted
-from accentadapt.stats.mixed.formula import Grouping, Matrices
+from accentadapt.stats.formula.matrices import Grouping, Matrices
+from accentadapt.stats.mixed.small import eigen, triangular_inverse
 
 MAX_DENSE = 6000
+_SMALLEST_SPARSE = 20_000
 
 
 class Factor(NamedTuple):
@@ -30,6 +32,14 @@ class Factor(NamedTuple):
     whitening: Array
 
 
+def by_blocks(blocks: Array, v: Array) -> Array:
+    """A block-diagonal matrix (L, k, k) times a vector or a matrix."""
+    levels, k, _ = blocks.shape
+    if k == 1:
+        return blocks[:, 0] * v if v.ndim == 2 else blocks[:, 0, 0] * v
+    return (blocks @ v.reshape(levels, k, -1)).reshape(v.shape)
+
+
 class CrossProducts(NamedTuple):
     """Z'WZ: the largest factor's blocks (L, k, k), that factor with the rest, and the rest."""
 
@@ -38,8 +48,10 @@ class CrossProducts(NamedTuple):
     rest: Array
 
     def times(self, v: Array) -> Array:
-        (L, k, _), n = self.blocks.shape, len(self.between)
-        own = (self.blocks @ v[:n].reshape(L, k, -1)).reshape(v[:n].shape)
+        n = len(self.between)
+        own = by_blocks(self.blocks, v[:n])
+        if n == len(v):
+            return own
         return np.concatenate([own + self.between @ v[n:], self.between.T @ v[:n] + self.rest @ v[n:]])
 
 
@@ -48,8 +60,8 @@ class Structure:
 
     def __init__(self, matrices: Matrices) -> None:
         self.n, self.p = matrices.X.shape
-        if not 0 < self.p < self.n:
-            raise InputError(f"the model has {self.p} fixed effects for {self.n} rows. It needs one, and more rows.")
+        if self.p >= self.n:
+            raise InputError(f"the model has {self.p} fixed effects for {self.n} rows. It needs more rows.")
         self.unscale = _whitening(matrices.X, matrices.names, "the fixed effects")
         self.X = matrices.X @ self.unscale
         self.factors: list[Factor] = []
@@ -67,6 +79,8 @@ class Structure:
             )
             q, size = q + L * k, size + len(basis)
         self.q, self.size, self.first = q, size, self.factors[0].effects.stop
+        # Each factor has one effect, as in most models, and so θ is just their SDs.
+        self.scalar = size == len(self.factors)
         if (rest := q - self.first) > MAX_DENSE or self.first * rest > 2 * MAX_DENSE**2:
             raise InputError(
                 f"the model has {self.first:,} random effects crossed with {rest:,}, which is over the limit. "
@@ -75,9 +89,15 @@ class Structure:
         z = np.hstack([f.grouping.z @ f.whitening for f in self.factors])
         columns = np.hstack([f.effects.start + f.grouping.codes[:, None] * f.k + np.arange(f.k) for f in self.factors])
         self.Zt = _by_row(z, columns, q)
-        self.Z = self.Zt.T
         self._pairs = self._pair_products(z, columns)
-        self._pairs_t = self._pairs.T
+
+    @cached_property
+    def Z(self) -> sparse.csr_array:
+        return self.Zt.T
+
+    @cached_property
+    def _pairs_t(self) -> sparse.csr_array:
+        return self._pairs.T
 
     def _pair_products(self, z: Array, columns: Array) -> sparse.csc_array:
         """The matrix that turns the rows' weights into every entry of Z'WZ that is kept."""
@@ -93,35 +113,59 @@ class Structure:
         lower = flat[self.first * k :].reshape(self.q, self.q - self.first)
         return CrossProducts(flat[: self.first * k].reshape(-1, k, k), lower[: self.first], lower[self.first :])
 
+    def compact(self, between: Array) -> Array | sparse.csr_array:
+        """Z'WZ's part between the largest factor and the rest, as a sparse matrix if that is quicker.
+
+        It is when factors are nested, or when each participant meets few of the items.
+        """
+        if between.size < _SMALLEST_SPARSE or len(self._met[0]) > between.size / 20:
+            return between
+        rows, columns = self._met
+        starts = np.searchsorted(rows, np.arange(len(between) + 1))
+        return sparse.csr_array((between[rows, columns], columns, starts), shape=between.shape)
+
+    @cached_property
+    def _met(self) -> tuple[Array, ...]:
+        """The pairs of effects, one of the largest factor and one of another, that share a row."""
+        sizes = abs(self._pairs) @ np.ones(self.n)
+        return np.nonzero(sizes[self.first * self.factors[0].k :].reshape(self.q, -1)[: self.first])
+
     def quadratic_forms(self, matrix: CrossProducts) -> Array:
         """z'Mz for each row's z."""
         return self._pairs_t @ np.concatenate([matrix.blocks.ravel(), 2 * matrix.between.ravel(), matrix.rest.ravel()])
 
     def roots(self, theta: Array) -> list[Array]:
+        if self.scalar:
+            return list(theta.reshape(-1, 1, 1))
         return [(theta[f.parameters] @ f.basis.reshape(len(f.basis), -1)).reshape(f.k, f.k) for f in self.factors]
 
     def parameters(self, roots: list[Array]) -> Array:
+        if self.scalar:
+            return np.ravel(roots)
         return np.concatenate([f.basis.reshape(len(f.basis), -1) @ T.ravel() for f, T in zip(self.factors, roots)])
 
-    def start(self, weight: float = 1.0) -> Array:
-        """Effects about as large as their own standard errors."""
-        return self.parameters([np.eye(f.k) * self._resolution(f, weight) for f in self.factors])
+    def resolution(self, factor: Factor, weight: float) -> float:
+        """About the standard error of one of the factor's effects, where a row has this weight."""
+        return (factor.levels / self.n / weight) ** 0.5
 
     def scales(self, theta: Array, weight: float = 1.0) -> Array:
         """The size of a large step in each parameter."""
-        sizes = [max(np.abs(theta[f.parameters]).max(), self._resolution(f, weight)) for f in self.factors]
+        if self.scalar:
+            return np.maximum(np.abs(theta), [self.resolution(f, weight) for f in self.factors])
+        sizes = [max(np.abs(theta[f.parameters]).max(), self.resolution(f, weight)) for f in self.factors]
         return np.repeat(sizes, [len(f.basis) for f in self.factors])
 
     def positive(self, theta: Array) -> Array:
         """The same covariances, from roots with no negative eigenvalue."""
-        pairs = map(np.linalg.eigh, self.roots(theta))
+        if self.scalar:
+            return np.abs(theta)
+        pairs = map(eigen, self.roots(theta))
         return self.parameters([(vectors * np.abs(values)) @ vectors.T for values, vectors in pairs])
 
-    def singular(self, theta: Array) -> bool:
-        return any(np.linalg.eigvalsh(T)[0] < 1e-3 for T in self.roots(theta))
-
-    def _resolution(self, factor: Factor, weight: float) -> float:
-        return (factor.levels / self.n / weight) ** 0.5
+    def singular(self, theta: Array, weight: float = 1.0) -> bool:
+        """Whether some SD is so far below its standard error that the search would have taken it to zero."""
+        smallest = theta if self.scalar else [eigen(T)[0][0] for T in self.roots(theta)]
+        return any(sd < self.resolution(f, weight) / 100 for f, sd in zip(self.factors, smallest))
 
 
 def _by_row(values: Array, places: Array, size: int) -> sparse.csc_array:
@@ -139,10 +183,16 @@ def _basis(blocks: tuple[int, ...]) -> Array:
 
 def _whitening(columns: Array, names: list[str], what: str) -> Array:
     """The matrix that makes columns orthogonal, each with a mean square of 1. Refuses aliased columns."""
+    if not names:
+        return np.empty((0, 0))
+    if names == ["(Intercept)"]:
+        return np.ones((1, 1))
+    if len(columns) < len(names):
+        raise InputError(f"{what} are more than the rows.")
     triangle = np.triu(lapack.dgeqrf(columns)[0][: len(names)]) / len(columns) ** 0.5
     if (aliased := np.abs(np.diag(triangle)) <= 1e-7 * np.linalg.norm(triangle, axis=0)).any():
         raise InputError(
             f"{what} are rank deficient: {listing(np.array(names)[aliased][:1])} is constant or follows from other "
             "terms, as when a cell of the design is empty. Leave that term out."
         )
-    return np.linalg.inv(triangle)
+    return triangular_inverse(triangle.T).T
