@@ -13,6 +13,7 @@ from textgrids import vowel_noise_silence, write
 from typer.testing import CliRunner
 
 from accentadapt.cli import app
+from accentadapt.files.record import Record, file_names, is_study_file
 from accentadapt.study.cue_models import CUE_MODELS
 from accentadapt.study.schema import Settings
 from accentadapt.study.segment_models import SEGMENT_MODELS
@@ -67,6 +68,9 @@ def test_the_examples_run(page, demo, tmp_path, monkeypatch):
                 done = CliRunner().invoke(app, shlex.split(line)[1:] + ["--help"] * bool(needs), catch_exceptions=False)
                 assert done.exit_code == 0, done.output
                 printed = done.output
+    for file in tmp_path.rglob("run.json"):
+        record = Record.in_folder(file.parent)
+        assert {name for name in record.outputs if not is_study_file(name)} <= set(file_names(record.command))
 
 
 def test_the_manual_names_every_key_of_the_study_file():

@@ -3,7 +3,6 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-import accentadapt as aa
 from accentadapt.files.output import csv_bytes, write_files
 
 
@@ -11,9 +10,9 @@ def contents(folder):
     return {file.name: file.read_bytes() for file in folder.iterdir()}
 
 
-@pytest.mark.parametrize("failing_move", range(1, 6))
+@pytest.mark.parametrize("failing_move", range(1, 4))
 def test_an_interrupted_write_leaves_earlier_results(tmp_path, monkeypatch, failing_move):
-    write_files(tmp_path, {"a": b"old", "c": b"old"})
+    write_files(tmp_path, dict.fromkeys("acd", b"old"))
     moves, move = [], Path.replace
 
     def interrupted(self, target):
@@ -24,15 +23,8 @@ def test_an_interrupted_write_leaves_earlier_results(tmp_path, monkeypatch, fail
 
     monkeypatch.setattr(Path, "replace", interrupted)
     with pytest.raises(KeyboardInterrupt):
-        write_files(tmp_path, dict.fromkeys("abc", b"new"))
-    assert contents(tmp_path) == {"a": b"old", "c": b"old"}
-
-
-def test_an_input_is_never_overwritten(tmp_path):
-    write_files(tmp_path, {"summary.csv": b"mine"})
-    with pytest.raises(aa.InputError, match="overwrite"):
-        write_files(tmp_path, {"a": b"", "summary.csv": b""}, [tmp_path / "summary.csv"])
-    assert contents(tmp_path) == {"summary.csv": b"mine"}
+        write_files(tmp_path, dict.fromkeys("abc", b"new"), remove=["d"])
+    assert contents(tmp_path) == dict.fromkeys("acd", b"old")
 
 
 def test_formulas_are_escaped_and_numbers_are_not():

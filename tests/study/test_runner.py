@@ -46,33 +46,59 @@ def test_two_cores(path, alone):
     pd.testing.assert_frame_equal(aa.Study.from_file(path).power(jobs=2).power, alone)
 
 
-def test_a_killed_run_resumes(path, alone, tmp_path):
+def batches(folder):
+    return list(folder.glob(".unfinished-*/*.npy"))
+
+
+def stop_after(replicates):
+    def progress(done, total):
+        if done >= replicates:
+            raise KeyboardInterrupt
+
+    return progress
+
+
+def test_two_runs_in_one_folder_killed_and_resumed(path, alone, tmp_path):
     with ExitStack() as stack:
-        started(stack, "accentadapt", "power", path, "--out", tmp_path, "--jobs", 1)
-        wait_for(lambda: any(file.stat().st_size > 2000 for file in tmp_path.iterdir()))
-    (unfinished,) = tmp_path.iterdir()
-    unfinished.write_bytes(unfinished.read_bytes()[:-9])
-    kept = unfinished.read_bytes()
+        for _ in range(2):
+            started(stack, "accentadapt", "power", path, "--out", tmp_path, "--jobs", 1)
+        wait_for(lambda: len(batches(tmp_path)) > 8)
+    damaged, *kept = batches(tmp_path)
+    damaged.write_bytes(damaged.read_bytes()[:-9])
+    written = [file.stat().st_mtime_ns for file in kept]
 
-    def stop_at_once(done, total):
-        raise KeyboardInterrupt
-
-    # If the run had started afresh, its first batch would have been added to a file.
-    with pytest.raises(KeyboardInterrupt):
-        aa.Study.from_file(path).power(checkpoints=tmp_path, progress=stop_at_once)
-    assert [file.read_bytes() for file in tmp_path.iterdir()] == [kept]
-    pd.testing.assert_frame_equal(aa.Study.from_file(path).power(checkpoints=tmp_path, jobs=1).power, alone)
-    assert not list(tmp_path.iterdir())
+    result = aa.Study.from_file(path).power(checkpoints=tmp_path, jobs=1)
+    pd.testing.assert_frame_equal(result.power, alone)
+    assert [file.stat().st_mtime_ns for file in kept] == written
 
 
-def test_a_changed_study_does_not_resume(path, tmp_path):
-    def stop(done, total):
-        raise KeyboardInterrupt
+def test_two_runs_in_one_folder_both_finish(path, alone, tmp_path):
+    with ExitStack() as stack:
+        runs = [started(stack, "accentadapt", "power", path, "--out", tmp_path, "--jobs", 1) for _ in range(2)]
+        assert [run.wait() for run in runs] == [0, 0]
+    pd.testing.assert_frame_equal(pd.read_csv(tmp_path / "power.csv"), alone)
+    assert not list(tmp_path.glob(".unfinished-*"))
 
+
+def test_the_checkpoint_lasts_until_the_result_is_saved(path, tmp_path):
+    result = aa.Study.from_file(path).power(checkpoints=tmp_path, simulations=10)
+    (tmp_path / "power.csv").write_text("mine")
+    with pytest.raises(aa.InputError):
+        result.save(tmp_path)
+    assert len(batches(tmp_path)) == 2
+    result.save(tmp_path / "elsewhere")
+    assert not batches(tmp_path)
+
+
+def test_a_changed_study_starts_afresh_and_clears_what_was_abandoned(path, tmp_path):
+    study = aa.Study.from_file(path)
     for slope in (1, 2):
         with pytest.raises(KeyboardInterrupt):
-            aa.Study.from_file(path).power(checkpoints=tmp_path, progress=stop, variation={"slope": slope})
-    assert len(list(tmp_path.iterdir())) == 2
+            study.power(checkpoints=tmp_path, progress=stop_after(1), variation={"slope": slope})
+    study.predict(resamples=100).save(tmp_path)
+    assert len(list(tmp_path.glob(".unfinished-*"))) == 2
+    study.power(checkpoints=tmp_path, simulations=10).save(tmp_path)
+    assert not list(tmp_path.glob(".unfinished-*"))
 
 
 def test_a_cluster_that_loses_a_worker(path, alone, tmp_path):

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 import typer
 
 import accentadapt as aa
-from accentadapt.cli.printing import finish, progress_bar, refuse
+from accentadapt.cli.printing import begin, finish, progress_bar, refuse
 from accentadapt.errors import AccentAdaptError, InputError
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -61,6 +61,7 @@ def predict(
     resamples: Annotated[int, typer.Option(help="Bootstrap draws behind the intervals.")] = 1000,
 ) -> None:
     """What does each exposure do to the test items?"""
+    begin("predict", out)
     finish(aa.Study.from_file(study).predict(seed=seed, resamples=resamples), out)
 
 
@@ -75,6 +76,7 @@ def power(
     simulations: Annotated[int | None, typer.Option(help="Experiments at each size. [default: 1000]")] = None,
 ) -> None:
     """How many participants does it take?"""
+    begin("power", out)
     with _running(out, jobs, scheduler) as running:
         result = aa.Study.from_file(study).power(seed=seed, contrast=contrast, simulations=simulations, **running)
     finish(result, out)
@@ -90,12 +92,14 @@ def select(
     k: Annotated[int | None, typer.Option("--k", "-k", help="How many to choose.")] = None,
 ) -> None:
     """Which items or talkers would work best?"""
+    begin("select", out)
     finish(aa.Study.from_file(study).select(seed=seed, contrast=contrast, choose=choose, k=k), out)
 
 
 @app.command()
 def compare(study: StudyFile, out: Out = Path("out"), seed: Seed = 0) -> None:
     """Do the predictions match the responses?"""
+    begin("compare", out)
     finish(aa.Study.from_file(study).compare(seed=seed), out)
 
 
@@ -107,6 +111,7 @@ def fit(
     ess: Annotated[int, typer.Option(help="Effective draws of each parameter.")] = 1000,
 ) -> None:
     """Which parameters, and which listener, explain the responses?"""
+    begin("fit", out)
     with progress_bar() as progress:
         result = aa.Study.from_file(study).fit(seed=seed, ess=ess, progress=progress)
     finish(result, out)
@@ -124,6 +129,7 @@ def bootstrap(
     items: Annotated[int | None, typer.Option(help="Items, or pairs. [default: as observed]")] = None,
 ) -> None:
     """How often would the observed effect recur?"""
+    begin("bootstrap", out)
     with _running(out, jobs, scheduler) as running:
         sizes = {"participants": participants, "items": items}
         result = aa.Study.from_file(study).bootstrap(draws=draws, seed=seed, **running, **sizes)
@@ -142,6 +148,7 @@ def reproduce(
     scheduler: Scheduler = None,
 ) -> None:
     """Run a paper's analyses, with its figures beside ours."""
+    begin("reproduce", out)
     with _running(out, jobs, scheduler) as running:
         result = aa.reproduce(name, data, seed=seed, **running)
     finish(result, out)
@@ -155,6 +162,7 @@ def advantages(
     draws: Annotated[int, typer.Option(help="Choices of talkers and sentences.")] = 48,
 ) -> None:
     """Do more talkers, the same talker, or more accents help?"""
+    begin("advantages", out)
     finish(aa.Study.from_file(study).advantages(seed=seed, draws=draws), out)
 
 
@@ -179,6 +187,7 @@ def errors(
     sheet: Annotated[str | None, typer.Option(help="A workbook's sheet, or an RData file's data frame.")] = None,
 ) -> None:
     """Align transcriptions and count each talker's errors."""
+    begin("errors", out)
     intended = {"reference": reference, "dictionary": dictionary, "text": text}
     reading = {"alphabet": alphabet, "diacritics": diacritics, "costs": costs}
     named = {
@@ -214,6 +223,7 @@ def measure(
     skip_unreadable: Annotated[bool, typer.Option("--skip-unreadable", help="List such files and go on.")] = False,
 ) -> None:
     """Make a token table from TextGrids and recordings."""
+    begin("measure", out)
     tiers = {
         "intervals": interval or [],
         "per": per,

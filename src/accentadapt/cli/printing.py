@@ -14,17 +14,28 @@ if TYPE_CHECKING:
 _CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
+def begin(command: str, out: Path) -> None:
+    """Nobody should wait for a result that cannot be saved."""
+    from accentadapt.files.results_folder import check_folder
+
+    check_folder(out, command)
+
+
 def finish(result: "Result", out: Path) -> None:
     """Save first, so that an answer on the screen always has its files."""
-    *files, report = result.write(out)
+    saved = result.write(out)
     _say(result.title, "bold")
     for line in result.answer:
         _say(line)
     for note in result.notes:
         _say(f"Note: {note}", "dim")
-    for study in (file for file in files if file.suffix == ".toml"):
+    for study in (file for file in saved.files if file.suffix == ".toml"):
         _say(f"New study file: {study}")
-    _say(f"Report: {report}")
+    for folder in saved.kept:
+        _say(f"Earlier results are kept in {folder}", "dim")
+    for copy in saved.edited:
+        _say(f"Your edited {copy.name} is now {copy}")
+    _say(f"Report: {out / 'report.html'}")
 
 
 @contextmanager

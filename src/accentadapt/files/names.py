@@ -5,7 +5,10 @@ import re
 from pathlib import Path
 
 from accentadapt.errors import InputError, quoted
+from accentadapt.files.record import EARLIER, RECORD, Record
 from accentadapt.files.text import tidy
+
+_MADE_FOR_INPUT = ("tokens.csv", "alignments.csv")
 
 
 def matching_files(folder: Path, name: str | Path) -> list[Path]:
@@ -17,12 +20,31 @@ def matching_files(folder: Path, name: str | Path) -> list[Path]:
         return [path]
     else:
         found = [folder / match for match in glob.glob(str(Path(name).expanduser()), root_dir=folder, recursive=True)]  # noqa: PTH207
+        found = _without_results(found, named_exactly=not re.search(r"[*?]", path.name))
     # macOS and Excel leave hidden twins beside real files.
     if files := sorted(file for file in found if file.is_file() and not file.name.startswith((".", "~$"))):
         return files
     raise InputError(
         f"{path}: there is no {'TextGrid in this folder' if path.is_dir() else 'file like this'}. Check the name."
     )
+
+
+def _without_results(found: list[Path], named_exactly: bool) -> list[Path]:
+    """Leave out what accentadapt wrote. Tables that are made to be input count if the pattern is plainly for them."""
+    records = {folder: Record.in_folder(folder) for folder in {file.parent for file in found}}
+    origins = {folder: record.origins for folder, record in records.items() if record}
+    users = []
+    made = []
+    for file in found:
+        origin = origins.get(file.parent, {}).get(file.name)
+        is_copy = file.parent.parent.name == EARLIER and Record.in_folder(file.parent.parent.parent)
+        if is_copy or (file.name == RECORD and file.parent in origins):
+            continue
+        if origin is None:
+            users.append(file)
+        elif file.name in _MADE_FOR_INPUT:
+            made.append(file)
+    return users + made if named_exactly else users or made
 
 
 def name_columns(path: Path, pattern: str | None) -> dict[str, str]:

@@ -1,13 +1,17 @@
 """Results to files, whole or not at all."""
 
 import re
+import shutil
 import tempfile
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 
 import pandas as pd
 
 from accentadapt.errors import InputError
+
+STAGING = ".accentadapt-writing-"
 
 _FORMULA = re.compile(r"\s*[=+\-@]")
 _HARMLESS = re.compile(r"-|[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?")
@@ -30,36 +34,44 @@ def _inert(cell: object) -> object:
     return f"'{cell}" if runs else cell
 
 
-def write_files(folder: Path, files: Mapping[str, bytes], inputs: Collection[Path] = ()) -> None:
-    """Write every file or none, and never over one of the `inputs`."""
+@contextmanager
+def writing_to(folder: Path) -> Iterator[None]:
+    """Turn the system's refusal into ours."""
     try:
-        for target in (folder / name for name in files):
-            if target.is_dir():
-                raise InputError(f"{target}: a folder has the name of a result. Choose another output folder.")
-            if target.exists() and any(path.exists() and target.samefile(path) for path in inputs):
-                raise InputError(f"{target}: a result would overwrite this input. Choose another output folder.")
-        folder.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=folder, prefix=".writing-") as staging:
-            _swap_in(folder, Path(staging), files)
+        yield
     except OSError as error:
         raise InputError(
-            f"{error.filename or folder}: cannot write here ({error.strerror}). "
-            "Close the file if it is open, or choose another output folder."
+            f"{folder}: cannot write here ({error.strerror}). Close any of its files that are open, or choose "
+            "another output folder."
         ) from None
 
 
-def _swap_in(folder: Path, staging: Path, files: Mapping[str, bytes]) -> None:
+def write_files(folder: Path, files: Mapping[str, bytes], remove: Collection[str] = ()) -> None:
+    """Write every file, in order, and `remove` some others. After an error the folder is as it was."""
+    with writing_to(folder):
+        folder.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=folder, prefix=STAGING) as staging:
+            _swap_in(folder, Path(staging), files, remove)
+
+
+def _swap_in(folder: Path, staging: Path, files: Mapping[str, bytes], remove: Collection[str]) -> None:
     for name, content in files.items():
         (staging / name).write_bytes(content)
+    # Copied, not moved, so that no name is ever without a file, even if the process is killed.
+    backups = {name: staging / f"{name}.old" for name in (*remove, *files) if (folder / name).exists()}
+    for name, backup in backups.items():
+        shutil.copy2(folder / name, backup)
     try:
+        for name in remove:
+            (folder / name).unlink()
         for name in files:
-            if (folder / name).exists():
-                (folder / name).replace(staging / f"{name}.old")
             (staging / name).replace(folder / name)
     except BaseException:
-        for name in files:
-            if (staging / f"{name}.old").exists():
-                (staging / f"{name}.old").replace(folder / name)
-            elif not (staging / name).exists():
+        for name in (*remove, *files):
+            if (staging / name).exists():
+                continue
+            if name in backups:
+                backups[name].replace(folder / name)
+            else:
                 (folder / name).unlink()
         raise

@@ -1,6 +1,5 @@
 """Writing a study file."""
 
-import os
 from collections.abc import Mapping
 from itertools import count
 from pathlib import Path
@@ -9,9 +8,8 @@ from typing import Any
 import pandas as pd
 
 from accentadapt.files.output import csv_bytes
+from accentadapt.files.paths import is_path, relative
 from accentadapt.files.tables import is_frame, read_table
-
-_PATHS = ("file", "files", "posterior", "dictionary")
 
 
 def study_files(
@@ -43,18 +41,9 @@ def study_files(
             return {"model": "your own, so give it in Python with study.replace"}
         if isinstance(value, list | tuple | range):
             return [plain(item, keys) for item in value]
-        if (
-            keys[-1] in _PATHS
-            and not {"where", "columns", "constants", "exclude", "familiar", "candidates"} & set(keys)
-            and value != "cmudict"
-        ):
-            return _relative(home / value, folder)
+        if is_path(keys, value):
+            return relative(home / Path(value).expanduser(), folder)
         return value.item() if hasattr(value, "item") else value
 
     place(stem, ".toml", tomli_w.dumps(plain(tables, ())).encode())
     return files
-
-
-def _relative(path: Path, folder: Path) -> str:
-    path, folder = path.resolve(), folder.resolve()
-    return Path(os.path.relpath(path, folder) if path.anchor == folder.anchor else path).as_posix()

@@ -38,7 +38,8 @@ def tan2021(data: Path | None, seed: int, runner: Runner) -> Result:
     languages = {"English": _language(files.english(), seed), "Swedish": _language(files.swedish(), seed)}
     ratings = pd.concat([_coded(name, language) for name, language in languages.items()], ignore_index=True)
     model, sloped = lmer(FORMULA, ratings), lmer(_WITH_SLOPES, ratings)
-    draws = np.concatenate(list(runner.batches(paper_bootstrap(model, ratings), _DRAWS, seed)))
+    checkpoints = runner.checkpoints_of("reproduce")
+    draws = np.concatenate(list(runner.batches(paper_bootstrap(model, ratings), _DRAWS, seed, checkpoints)))
     rates, _ = rating_by_rate(languages["English"].design, languages["English"].responses, Path())
     assert rates is not None
     effects, robust = (
@@ -78,6 +79,7 @@ def tan2021(data: Path | None, seed: int, runner: Runner) -> Result:
             "pairs": _PAIRS,
         },
         inputs=files.hashes,
+        checkpoints=checkpoints,
         evidence=TanEvidence(languages, rates),
     )
 

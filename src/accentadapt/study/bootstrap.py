@@ -40,7 +40,10 @@ def bootstrap(
         Units(analysis.unit, strata, items and max(items // (strata.max() + 1), 1)),
         analysis.effect_df(2 * participants if participants else rows["participant"].nunique()),
     )
-    each = pd.DataFrame(np.concatenate(list(runner.batches(replicate, draws, seed)))[:, 0], columns=TEST_COLUMNS)
+    checkpoints = runner.checkpoints_of("bootstrap")
+    each = pd.DataFrame(
+        np.concatenate(list(runner.batches(replicate, draws, seed, checkpoints)))[:, 0], columns=TEST_COLUMNS
+    )
     if each["p"].isna().all():
         raise ConvergenceError("no replicate could be fitted. Run compare to see why, or use more participants.")
     shares, (low, high) = outcome_shares(each), each["estimate"].quantile([0.025, 0.975])
@@ -77,6 +80,7 @@ def bootstrap(
             "effect_formula": analysis.effect_formula,
         },
         inputs=responses.hashes,
+        checkpoints=checkpoints,
         evidence=Bootstrap(analysis),
     )
 

@@ -9,6 +9,7 @@ import pandas as pd
 
 from accentadapt.arrays import Array
 from accentadapt.errors import InputError, counted
+from accentadapt.files.checkpoint import Checkpoints
 from accentadapt.study.analysis import Analysis, Design, chosen_contrast
 from accentadapt.study.design import FINAL, Condition, exposure, same_test
 from accentadapt.study.phrases import percent, proportion
@@ -90,7 +91,10 @@ def power(design: Design, seed: int, folder: Path, runner: Runner) -> Result:
             plans.append(middle._replace(exposure=len(shares)))
             shares.append(share)
 
-    table = _simulate(Simulation.of(template, variation, predicted, plans), settings.simulations, seed, runner, shares)
+    checkpoints = runner.checkpoints_of("power")
+    table = _simulate(
+        Simulation.of(template, variation, predicted, plans), settings.simulations, seed, runner, checkpoints, shares
+    )
     main = table[: len(sizes) * len(scales)]
     own, second = next(plausible(design, template, 0, seed))
     effect = float(variation.slope * template.effects(own - second))
@@ -148,6 +152,7 @@ def power(design: Design, seed: int, folder: Path, runner: Runner) -> Result:
             "power": settings.model_dump() | {"contrast": contrast, "task": task, "variation": variation.model_dump()}
         },
         inputs=pilot.responses.hashes if pilot else {},
+        checkpoints=checkpoints,
         evidence=PowerEvidence(design, analysis, settings, variation, pilot is not None),
     )
 
@@ -188,14 +193,16 @@ def _with_less_exposure(design: Design, template: Template, share: float, seed: 
     return np.array(found)
 
 
-def _simulate(simulation: Simulation, count: int, seed: int, runner: Runner, shares: list[float]) -> pd.DataFrame:
+def _simulate(
+    simulation: Simulation, count: int, seed: int, runner: Runner, checkpoints: Checkpoints | None, shares: list[float]
+) -> pd.DataFrame:
     cells = [
         (plan.participants, scale, plan.units, shares[plan.exposure])
         for plan in simulation.plans
         for scale in plan.scales
     ]
     totals = np.zeros((4, len(cells)))
-    for batch in runner.batches(simulation, count, seed, size=5):
+    for batch in runner.batches(simulation, count, seed, checkpoints, size=5):
         estimate, se, p = np.moveaxis(batch, -1, 0)
         totals += np.sum(
             [(p < 0.05) & (estimate > 0), (p < 0.05) & (estimate < 0), np.isnan(p), np.nan_to_num(se) ** 2], axis=1

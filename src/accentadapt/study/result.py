@@ -1,16 +1,24 @@
 """What every workflow returns."""
 
-import json
-from collections.abc import Mapping
+import os
+import warnings
+from collections.abc import Mapping, Sized
 from dataclasses import dataclass, field
 from html import escape
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
+import numpy as np
 import pandas as pd
+from pydantic import JsonValue
 
-from accentadapt.files.output import csv_bytes, write_files
+from accentadapt.files import results_folder
+from accentadapt.files.checkpoint import Checkpoints
+from accentadapt.files.output import csv_bytes
+from accentadapt.files.paths import is_path, relative
+from accentadapt.files.record import REPORT, STUDY_STEMS, Record
+from accentadapt.files.results_folder import Saved
 from accentadapt.files.study_file import study_files
 from accentadapt.files.tables import is_frame
 from accentadapt.version import __version__
@@ -35,6 +43,9 @@ class Result:
     evidence: Any = None
     changes: dict[str, Any] = field(default_factory=dict)
     study: Any = None
+    # The study file's folder. Without one, paths are recorded from the folder that holds all the inputs.
+    home: Path | None = None
+    checkpoints: Checkpoints | None = None
 
     def __getattr__(self, name: str) -> pd.DataFrame:
         tables = self.__dict__.get("tables", {})
@@ -58,32 +69,56 @@ class Result:
         return render(self)
 
     def run(self) -> dict[str, Any]:
-        """What it takes to get this result again."""
+        """What it takes to get this result again. Paths are relative to `home`."""
+        home = self.home or self._common_folder()
         return {
             "version": __version__,
             "command": self.command,
+            "title": self.title,
             "seed": self.seed,
-            "inputs": {str(path): f"sha256:{digest}" for path, digest in self.inputs.items()},
-            "settings": self.settings,
+            "inputs": {relative(path, home): f"sha256:{digest}" for path, digest in self.inputs.items()},
+            "settings": _plain(self.settings, ("settings",), base=self.home or Path(), home=home),
         }
 
+    def _common_folder(self) -> Path:
+        folders = [path.resolve().parent for path in self.inputs]
+        return Path(os.path.commonpath(folders)) if len({folder.anchor for folder in folders}) == 1 else Path()
+
     def save(self, folder: str | PathLike[str]) -> Path:
-        """Write each table as CSV, `report.html`, `run.json` and any new study file. Returns the report's path."""
-        return self.write(folder)[-1]
+        """Write each table as CSV, `report.html`, `run.json` and any new study file. Returns the report's path.
 
-    def write(self, folder: str | PathLike[str]) -> list[Path]:
-        """As `save`, returning every path, with the report's last."""
+        Another question's results in that folder, and any that you edited, are first copied to its `earlier` folder.
+        """
+        for copy in self.write(folder).edited:
+            warnings.warn(f"Your edited {copy.name} is now {copy}.", stacklevel=2)
+        return Path(folder) / REPORT
+
+    def write(self, folder: str | PathLike[str]) -> Saved:
+        """As `save`, saying what became of every file."""
+        folder = Path(folder)
         files = {f"{name}.csv": csv_bytes(table) for name, table in self.tables.items()}
-        if self.study is not None:
-            stem = {"fit": "fitted", "select": "selected"}[self.command]
-            files |= study_files(self.study.tables, self.study.folder, Path(folder), stem, self.tables)
-        files["run.json"] = json.dumps(self.run(), indent=2, ensure_ascii=False, default=_plain).encode()
-        files["report.html"] = self.html().encode()
-        write_files(Path(folder), files, self.inputs)
-        return [Path(folder) / name for name in files]
+        files[REPORT] = self.html().encode()
+        with results_folder.locked(folder):
+            if self.study is not None:
+                stem = STUDY_STEMS[self.command]
+                files |= study_files(self.study.tables, self.study.folder, folder, stem, self.tables)
+            saved = results_folder.save(folder, Record(**self.run()), files, self.inputs)
+        # Only now is the work safe without them.
+        if self.checkpoints:
+            self.checkpoints.clear()
+        return saved
 
 
-def _plain(value: Any) -> Any:
+def _plain(value: object, keys: tuple[str, ...], base: Path, home: Path) -> JsonValue:
+    """A setting as JSON. Paths that start from `base` are made relative to `home`."""
     if is_frame(value):
-        return f"a data frame of {len(value)} rows"
-    return value.tolist() if hasattr(value, "tolist") else str(value)
+        return f"a data frame of {len(cast(Sized, value))} rows"
+    if is_path(keys, value):
+        return relative(base / Path(str(value)).expanduser(), home)
+    if isinstance(value, np.ndarray | np.generic):
+        value = value.tolist()
+    if isinstance(value, Mapping):
+        return {str(key): _plain(item, (*keys, str(key)), base, home) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(item, keys, base, home) for item in value]
+    return value if value is None or isinstance(value, str | int | float) else str(value)

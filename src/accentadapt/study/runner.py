@@ -3,7 +3,8 @@
 import time
 import warnings
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import closing
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
@@ -13,7 +14,7 @@ import numpy as np
 
 from accentadapt.arrays import Array, single_threaded
 from accentadapt.errors import AccentAdaptError, InputError, optional
-from accentadapt.files.checkpoint import Checkpoint
+from accentadapt.files.checkpoint import Checkpoints
 from accentadapt.version import __version__
 
 T = TypeVar("T")
@@ -42,34 +43,41 @@ class Runner:
         if self.scheduler:
             optional("distributed", "cluster")
 
-    def batches(self, replicate: Replicate, count: int, seed: int, size: int = 20) -> Iterator[Array]:
-        """The replicates' results, in order, a few at a time."""
+    def checkpoints_of(self, command: str) -> Checkpoints | None:
+        """Where a run of this command keeps its batches. Its result clears them, once it has been saved."""
+        return None if self.checkpoints is None else Checkpoints(Path(self.checkpoints), command)
+
+    def batches(
+        self, replicate: Replicate, count: int, seed: int, checkpoints: Checkpoints | None, size: int = 20
+    ) -> Iterator[Array]:
+        """The replicates' results, in order, `size` at a time."""
         done = 0
-        for batch in self._resumed(replicate, count, seed, size):
+        for batch in self._resumed(_Task(replicate, seed, size, count), checkpoints):
             done += len(batch)
             if self.progress:
                 self.progress(done, count)
             yield batch
 
-    def _resumed(self, replicate: Replicate, count: int, seed: int, size: int) -> Iterator[Array]:
+    def _resumed(self, task: "_Task", checkpoints: Checkpoints | None) -> Iterator[Array]:
         import joblib
 
-        checkpoint, done = None, 0
-        if self.checkpoints is not None:
-            # The name holds everything that the results depend on, so a changed study starts afresh.
-            checkpoint = Checkpoint(
-                Path(self.checkpoints) / f".unfinished-{joblib.hash((__version__, replicate, count, seed))}"
-            )
-            for batch in checkpoint.saved():
-                done += len(batch)
-                yield batch
-        starts = range(done, count, size)
-        for batch in (self._on_cluster if self.scheduler else self._here)(_Task(replicate, seed, size, count), starts):
-            if checkpoint:
-                checkpoint.add(batch)
-            yield batch
-        if checkpoint:
-            checkpoint.remove()
+        run = self._on_cluster if self.scheduler else self._here
+        starts = range(0, task.count, task.size)
+        if checkpoints is None:
+            yield from run(task, starts)
+            return
+        # The name holds everything that the results depend on, so a changed study starts afresh.
+        checkpoint = checkpoints.open(joblib.hash((__version__, task)))
+        saved = {start: batch for start in checkpoint.starts() if (batch := checkpoint.get(start)) is not None}
+        missing = [start for start in starts if start not in saved]
+        with closing(run(task, missing)) as computed:
+            for start in starts:
+                if start in saved:
+                    yield saved.pop(start)
+                else:
+                    batch = next(computed)
+                    checkpoint.add(start, batch)
+                    yield batch
 
     def each(self, task: Callable[[T], Any], items: Sequence[T]) -> Iterator[Any]:
         """A task's result for each item, in order, on this machine."""
@@ -78,7 +86,7 @@ class Runner:
                 self.progress(done, len(items))
             yield result
 
-    def _here(self, task: Callable[[T], Any], items: Sequence[T]) -> Iterator[Any]:
+    def _here(self, task: Callable[[T], Any], items: Sequence[T]) -> Generator[Any]:
         from joblib import Parallel, delayed
 
         jobs = self.jobs
@@ -93,7 +101,7 @@ class Runner:
             warnings.filterwarnings("ignore", ".*tasks .*(cancelled|not used)")
             yield from Parallel(n_jobs=jobs, return_as="generator", max_nbytes=None)(map(delayed(task), items))
 
-    def _on_cluster(self, task: "_Task", starts: Sequence[int]) -> Iterator[Array]:
+    def _on_cluster(self, task: "_Task", starts: Sequence[int]) -> Generator[Array]:
         distributed = optional("distributed", "cluster")
         try:
             with distributed.Client(self.scheduler, timeout=15, set_as_default=False) as client:

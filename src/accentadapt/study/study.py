@@ -163,6 +163,7 @@ class Study:
         return replace(
             result,
             seed=seed,
+            home=self.folder if self.path else None,
             study=self.replace(**result.changes) if result.changes else None,
             notes=[*result.notes, *design.notes()],
             inputs={
