@@ -64,6 +64,13 @@ def test_what_is_not_understood_is_refused_by_name(formula, named):
         aa.lmer(formula, DATA)
 
 
+def test_a_stray_cell_does_not_turn_numbers_into_levels():
+    spoilt = DATA.assign(x=["#DIV/0!", *DATA["x"][1:].round(1).astype(str)])
+    with pytest.raises(aa.InputError, match="#DIV/0!"):
+        aa.lmer("y ~ x + (1 | who)", spoilt)
+    assert len(aa.lmer("y ~ factor(x) + (1 | who)", spoilt).estimates) > 10
+
+
 @pytest.mark.parametrize("mark", ["", "NA"])
 def test_a_missing_label_in_a_file_is_not_a_level(tmp_path, mark):
     labelled = DATA.assign(group=np.where(DATA["z"] > 1, "b", "c"))

@@ -16,6 +16,7 @@ from accentadapt.stats.formula.terms import INTERCEPT, Term
 from accentadapt.stats.formula.values import Factor, Level, Logical, Matrix, Value, as_factor, label
 
 MAX_COLUMNS = 2000
+_MANY_LEVELS = 10
 
 StandardCoding: TypeAlias = Literal["treatment", "sum", "helmert", "poly"]
 STANDARD_CODINGS = get_args(StandardCoding)
@@ -37,6 +38,8 @@ class CodedFactor:
         labels = factor.labels
         if len(labels) < 2:
             raise InputError(f"the predictor {quoted(name)} has only the value {listing(labels)}. Leave it out.")
+        if isinstance(value, Factor) and value.is_text and len(labels) > _MANY_LEVELS:
+            _refuse_spoilt_numbers(name, labels)
         if len(labels) > MAX_COLUMNS:
             raise InputError(f"the predictor {quoted(name)} has {len(labels):,} levels. Is it numbers stored as text?")
         chosen = factor.coding or coding
@@ -164,6 +167,16 @@ class Columns:
         if name not in self.factors:
             return self.suffixes[name]
         return self.factors[name].suffixes if contrasted else self.factors[name].labels
+
+
+def _refuse_spoilt_numbers(name: Node, labels: list[str]) -> None:
+    """One stray cell makes a column of numbers text, and R would then fit a level for each number."""
+    words = np.array(labels)[np.isnan(pd.to_numeric(labels, errors="coerce"))]
+    if 0 < len(words) < len(labels) / 5:
+        raise InputError(
+            f"the predictor {quoted(name)} is numbers except for {listing(words)}. Correct that or, if the numbers "
+            f"are labels, write factor({name})."
+        )
 
 
 def _numbers(name: Node, value: Value) -> Floats:
