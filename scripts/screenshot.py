@@ -7,7 +7,7 @@ from pathlib import Path
 from playwright.sync_api import sync_playwright
 
 import accentadapt as aa
-from accentadapt.study.examples import EXAMPLES
+from accentadapt.examples import EXAMPLES
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 from accentadapt.version import __version__ as __version__
 
 if TYPE_CHECKING:
+    from accentadapt.analysis.runner import Runner as Runner
     from accentadapt.cues.adaptor import IdealAdaptor as IdealAdaptor
     from accentadapt.cues.exemplar import ExemplarListener as ExemplarListener
     from accentadapt.cues.observer import FixedListener as FixedListener
@@ -17,6 +18,10 @@ if TYPE_CHECKING:
     from accentadapt.files.frames import load as load
     from accentadapt.listener import Listener as Listener
     from accentadapt.papers import reproduce as reproduce
+    from accentadapt.preparing import align as align
+    from accentadapt.preparing import count_errors as count_errors
+    from accentadapt.preparing import measure as measure
+    from accentadapt.result import Result as Result
     from accentadapt.segments.listeners import BaselineListener as BaselineListener
     from accentadapt.segments.listeners import HierarchicalListener as HierarchicalListener
     from accentadapt.stats.mixed.likelihood_ratio import anova as anova
@@ -24,12 +29,8 @@ if TYPE_CHECKING:
     from accentadapt.stats.mixed.model import glmer as glmer
     from accentadapt.stats.mixed.model import lmer as lmer
     from accentadapt.stats.smoothing import linearity as linearity
-    from accentadapt.study.count_errors import align as align
-    from accentadapt.study.count_errors import count_errors as count_errors
-    from accentadapt.study.measure import measure as measure
-    from accentadapt.study.result import Result as Result
-    from accentadapt.study.runner import Runner as Runner
-    from accentadapt.study.study import Study as Study
+    from accentadapt.study import Study as Study
+    from accentadapt.trials import Trials as Trials
 
 # Names load on first use, so that `--help` does not wait for NumPy and pandas.
 _HOMES = {
@@ -44,18 +45,19 @@ _HOMES = {
     "InputError": "errors",
     "Listener": "listener",
     "MixedModel": "stats.mixed.model",
-    "Result": "study.result",
-    "Runner": "study.runner",
-    "Study": "study.study",
+    "Result": "result",
+    "Runner": "analysis.runner",
+    "Study": "study",
     "TalkerHierarchy": "cues.talkers",
-    "align": "study.count_errors",
+    "Trials": "trials",
+    "align": "preparing",
     "anova": "stats.mixed.likelihood_ratio",
-    "count_errors": "study.count_errors",
+    "count_errors": "preparing",
     "glmer": "stats.mixed.model",
     "linearity": "stats.smoothing",
     "lmer": "stats.mixed.model",
     "load": "files.frames",
-    "measure": "study.measure",
+    "measure": "preparing",
     "reproduce": "papers",
 }
 __all__ = list(_HOMES)

@@ -28,6 +28,14 @@ def group_means(groups: Array, values: Array, size: int) -> Array:
     return group_sums(groups, values, size) / np.maximum(np.bincount(groups, minlength=size), 1)[:, None]
 
 
+def expand(starts: Integers, sizes: Integers, chosen: Integers) -> tuple[Integers, Integers]:
+    """The positions in the `chosen` runs of an array, and which choice each came from."""
+    lengths = sizes[chosen]
+    choice = np.repeat(np.arange(len(chosen)), lengths)
+    within_run = np.arange(len(choice)) - (np.cumsum(lengths) - lengths)[choice]
+    return starts[chosen][choice] + within_run, choice
+
+
 def single_threaded() -> AbstractContextManager[Any]:
     """Our matrices are small, so threads inside BLAS only get in each other's way, and change the last digits."""
     return _controller().limit(limits=1)

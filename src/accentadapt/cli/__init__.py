@@ -22,6 +22,9 @@ Scheduler = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on t
 Contrast = Annotated[
     tuple[str, str] | None, typer.Option(metavar="BETTER WORSE", help="Two conditions, in place of the study's.")
 ]
+Phases = Annotated[
+    tuple[str, str] | None, typer.Option(metavar="LARGER SMALLER", help="Two phases: the change within participants.")
+]
 
 
 @contextmanager
@@ -46,7 +49,7 @@ def _main(
 @app.command()
 def demo(out: Out = Path("demo"), seed: Seed = 0) -> None:
     """Copy the simulated example studies to DIR and predict them."""
-    from accentadapt.study.examples import copy_examples
+    from accentadapt.examples import copy_examples
 
     for study in copy_examples(out):
         finish(aa.Study.from_file(study).predict(seed=seed), study.parent / "results")
@@ -73,12 +76,15 @@ def power(
     jobs: Jobs = None,
     scheduler: Scheduler = None,
     contrast: Contrast = None,
+    phases: Phases = None,
     simulations: Annotated[int | None, typer.Option(help="Experiments at each size. [default: 1000]")] = None,
 ) -> None:
     """How many participants does it take?"""
     begin("power", out)
     with _running(out, jobs, scheduler) as running:
-        result = aa.Study.from_file(study).power(seed=seed, contrast=contrast, simulations=simulations, **running)
+        result = aa.Study.from_file(study).power(
+            seed=seed, contrast=contrast, phases=phases, simulations=simulations, **running
+        )
     finish(result, out)
 
 
@@ -88,12 +94,27 @@ def select(
     out: Out = Path("out"),
     seed: Seed = 0,
     contrast: Contrast = None,
+    phases: Phases = None,
     choose: Annotated[str | None, typer.Option(help="test, exposure or talkers. [default: test]")] = None,
     k: Annotated[int | None, typer.Option("--k", "-k", help="How many to choose.")] = None,
 ) -> None:
     """Which items or talkers would work best?"""
     begin("select", out)
-    finish(aa.Study.from_file(study).select(seed=seed, contrast=contrast, choose=choose, k=k), out)
+    finish(aa.Study.from_file(study).select(seed=seed, contrast=contrast, phases=phases, choose=_any(choose), k=k), out)
+
+
+@app.command()
+def lists(
+    study: StudyFile,
+    participants: Annotated[int, typer.Option(help="In each condition.", show_default=False)],
+    out: Out = Path("out"),
+    seed: Seed = 0,
+    simulate: Annotated[bool, typer.Option("--simulate", help="Add simulated responses.")] = False,
+    effect_scale: Annotated[float, typer.Option(help="The share of the predicted effect that those show.")] = 1.0,
+) -> None:
+    """Write each participant's trials, ready to run."""
+    begin("lists", out)
+    finish(aa.Study.from_file(study).lists(participants, simulate=simulate, effect_scale=effect_scale, seed=seed), out)
 
 
 @app.command()
@@ -124,6 +145,8 @@ def bootstrap(
     seed: Seed = 0,
     jobs: Jobs = None,
     scheduler: Scheduler = None,
+    contrast: Contrast = None,
+    phases: Phases = None,
     draws: Annotated[int, typer.Option(help="Bootstrap draws.")] = 1000,
     participants: Annotated[int | None, typer.Option(help="In each condition. [default: as observed]")] = None,
     items: Annotated[int | None, typer.Option(help="Items, or pairs. [default: as observed]")] = None,
@@ -131,8 +154,9 @@ def bootstrap(
     """How often would the observed effect recur?"""
     begin("bootstrap", out)
     with _running(out, jobs, scheduler) as running:
-        sizes = {"participants": participants, "items": items}
-        result = aa.Study.from_file(study).bootstrap(draws=draws, seed=seed, **running, **sizes)
+        result = aa.Study.from_file(study).bootstrap(
+            draws=draws, participants=participants, items=items, contrast=contrast, phases=phases, seed=seed, **running
+        )
     finish(result, out)
 
 
@@ -188,14 +212,21 @@ def errors(
 ) -> None:
     """Align transcriptions and count each talker's errors."""
     begin("errors", out)
-    intended = {"reference": reference, "dictionary": dictionary, "text": text}
-    reading = {"alphabet": alphabet, "diacritics": diacritics, "costs": costs}
-    named = {
-        "columns": _pairs(column, "--column"),
-        "constants": _pairs(constant, "--constant"),
-        "tiers": _pairs(tier, "--tier"),
-    }
-    finish(aa.count_errors(file, pattern=pattern, sheet=sheet, **named, **intended, **reading), out)
+    result = aa.count_errors(
+        file,
+        alphabet=_any(alphabet),
+        diacritics=_any(diacritics),
+        costs=_any(costs),
+        reference=reference,
+        dictionary=dictionary,
+        text=text,
+        columns=_pairs(column, "--column"),
+        constants=_pairs(constant, "--constant"),
+        tiers=_pairs(tier, "--tier"),
+        pattern=pattern,
+        sheet=sheet,
+    )
+    finish(result, out)
 
 
 @app.command()
@@ -224,24 +255,29 @@ def measure(
 ) -> None:
     """Make a token table from TextGrids and recordings."""
     begin("measure", out)
-    tiers = {
-        "intervals": interval or [],
-        "per": per,
-        "word_tier": word_tier,
-        "phone_tier": phone_tier,
-        "alphabet": alphabet,
-    }
-    sound = {
-        "audio": audio or [],
-        "pitch_floor": pitch_floor,
-        "pitch_ceiling": pitch_ceiling,
-        "formant_ceiling": formant_ceiling,
-    }
     with progress_bar() as progress:
         result = aa.measure(
-            folder, pattern=pattern, skip_unreadable=skip_unreadable, jobs=jobs, progress=progress, **tiers, **sound
+            folder,
+            intervals=interval or [],
+            per=_any(per),
+            pattern=pattern,
+            word_tier=word_tier,
+            phone_tier=phone_tier,
+            alphabet=_any(alphabet),
+            audio=audio or [],
+            pitch_floor=pitch_floor,
+            pitch_ceiling=pitch_ceiling,
+            formant_ceiling=formant_ceiling,
+            skip_unreadable=skip_unreadable,
+            jobs=jobs,
+            progress=progress,
         )
     finish(result, out)
+
+
+def _any(choice: str | None) -> Any:
+    """A word from the command line, for an option that has only some values. The library says if it is none of them."""
+    return choice
 
 
 def _pairs(options: list[str] | None, flag: str) -> dict[str, str]:

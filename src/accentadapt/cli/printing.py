@@ -9,14 +9,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NoReturn
 
 if TYPE_CHECKING:
-    from accentadapt.study.result import Result
+    from accentadapt.result import Result
 
 _CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
 def begin(command: str, out: Path) -> None:
     """Nobody should wait for a result that cannot be saved."""
-    from accentadapt.files.results_folder import check_folder
+    from accentadapt.files.results.folder import check_folder
 
     check_folder(out, command)
 

@@ -1,16 +1,21 @@
 """The ideal adaptor of Kleinschmidt & Jaeger (2015)."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Any, Self, Unpack
 
 import numpy as np
+import pandas as pd
 
 from accentadapt.arrays import Array, batch_mean
-from accentadapt.cues.base import CueListener
-from accentadapt.cues.gaussians import distances
+from accentadapt.cues.base import CueListener, Stated
+from accentadapt.cues.gaussians import Gaussians, distances
+from accentadapt.cues.options import Options, Parameter
 from accentadapt.cues.prior import Prior
 from accentadapt.cues.stream import STRANGER, Voice
+from accentadapt.cues.tokens import Tokens
 from accentadapt.errors import InputError
+from accentadapt.options import checked_options
 
 # Infinite confidence, as a number that no exposure can change.
 _CERTAIN = 1e30
@@ -30,7 +35,58 @@ class IdealAdaptor(CueListener):
     nu: Array
 
     @classmethod
-    def _start(cls, prior: Prior, kappa: Any = np.nan, nu: Any = np.nan) -> dict[str, Any]:
+    @checked_options
+    def from_tokens(
+        cls,
+        tokens: pd.DataFrame | Tokens,
+        cues: Sequence[str],
+        *,
+        kappa: Parameter = np.nan,
+        nu: Parameter = np.nan,
+        **options: Unpack[Options],
+    ) -> Self:
+        """An adaptor whose earlier experience is these tokens.
+
+        Parameters
+        ----------
+        tokens
+            A row for each token, with its `category`, the cues, and maybe its `talker`.
+        cues
+            The columns that the listener uses.
+        kappa
+            How slowly the category means move: after this many tokens of a category, its mean has gone halfway to
+            theirs. With `inf` it never moves.
+        nu
+            The same for the covariances. It must be above the number of cues plus 1.
+        """
+        return cls.from_prior(Prior.of(Tokens.of(tokens, cues)), kappa=kappa, nu=nu, **options)
+
+    @classmethod
+    @checked_options
+    def from_categories(
+        cls,
+        categories: Stated,
+        cues: Sequence[str],
+        *,
+        kappa: Parameter = np.nan,
+        nu: Parameter = np.nan,
+        **options: Unpack[Options],
+    ) -> Self:
+        """An adaptor who starts from stated categories.
+
+        Parameters
+        ----------
+        categories
+            Each category's `mean` and `covariance`, as in {"b": {"mean": [0], "covariance": [[100]]}, ...}.
+        cues
+            The columns that those are about, in their order.
+        kappa, nu
+            How many tokens the stated means and covariances are worth, as for `from_tokens`.
+        """
+        return cls.from_prior(Prior(Gaussians.stated(categories, cues)), kappa=kappa, nu=nu, **options)
+
+    @classmethod
+    def _start(cls, prior: Prior, kappa: Parameter = np.nan, nu: Parameter = np.nan) -> dict[str, Any]:
         J, D = prior.gaussians.means.shape[-2:]
         if not np.all(kappa > 0) or not np.all(nu > D + 1):
             raise InputError(

@@ -6,21 +6,26 @@ from dataclasses import dataclass, field, replace
 from functools import cache
 from inspect import signature
 from itertools import pairwise
-from typing import Any, ClassVar, Literal, Self, get_args
+from typing import Any, ClassVar, Self, TypeAlias, Unpack, get_args
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
-from accentadapt.arrays import Array, batch_mean
+from accentadapt.arrays import Array, Floats, batch_mean
 from accentadapt.cues.decision import Decision, most_probable
 from accentadapt.cues.gaussians import Gaussians, distances
+from accentadapt.cues.lists import predict_lists
+from accentadapt.cues.options import Options, Unlabelled
 from accentadapt.cues.perception import Perception
 from accentadapt.cues.prior import Prior
 from accentadapt.cues.stream import STRANGER, Stream, Voice
 from accentadapt.cues.tokens import Tokens
 from accentadapt.errors import InputError, listing, nearest, quoted
+from accentadapt.options import checked_options
+from accentadapt.trials import Trials
 
-Unlabelled = Literal["posterior", "sample", "maximum", "uniform"]
+Stated: TypeAlias = Mapping[str, Mapping[str, ArrayLike]]
 _CHUNK = 100_000  # numbers in a working array that stays in the processor's cache
 
 
@@ -47,13 +52,31 @@ class CueListener(ABC):
     _shuffled: tuple[Self, ...] = field(default=(), repr=False)
 
     @classmethod
-    def from_tokens(cls, tokens: pd.DataFrame | Tokens, cues: Sequence[str], **options: Any) -> Self:
-        """A listener whose earlier experience is these tokens: a `category`, the cues, and maybe a `talker`."""
+    @checked_options
+    def from_tokens(cls, tokens: pd.DataFrame | Tokens, cues: Sequence[str], **options: Unpack[Options]) -> Self:
+        """A listener whose earlier experience is these tokens.
+
+        Parameters
+        ----------
+        tokens
+            A row for each token, with its `category`, the cues, and maybe its `talker`.
+        cues
+            The columns that the listener uses.
+        """
         return cls.from_prior(Prior.of(Tokens.of(tokens, cues)), **options)
 
     @classmethod
-    def from_categories(cls, categories: Mapping[str, Mapping[str, Any]], cues: Sequence[str], **options: Any) -> Self:
-        """A listener who starts from each category's stated `mean` and `covariance`."""
+    @checked_options
+    def from_categories(cls, categories: Stated, cues: Sequence[str], **options: Unpack[Options]) -> Self:
+        """A listener who starts from stated categories.
+
+        Parameters
+        ----------
+        categories
+            Each category's `mean` and `covariance`, as in {"b": {"mean": [0], "covariance": [[100]]}, ...}.
+        cues
+            The columns that those are about, in their order.
+        """
         return cls.from_prior(Prior(Gaussians.stated(categories, cues)), **options)
 
     @classmethod
@@ -64,6 +87,8 @@ class CueListener(ABC):
             raise InputError(f"a listener needs two categories or more, and has only {listing(categories)}.")
         if familiarity is not None:
             prior = prior.with_familiar(familiar, familiarity)
+        if options.get("shuffles", 0) < 0 or options.get("percepts", 0) < 0:
+            raise InputError("shuffles and percepts cannot be negative.")
         takers = [_keywords(Perception.start, 2), _keywords(Decision.start, 1), _OPTIONS, _keywords(cls._start, 1)]
         for name in set(options).difference(*takers):
             raise InputError(f"{cls.__name__} has no option {quoted(name)}.{nearest(name, set().union(*takers))}")
@@ -235,6 +260,15 @@ class CueListener(ABC):
         names = [f"p_{category}" for category in self.categories]
         p = pd.DataFrame(batch_mean(self.probabilities(test), 2).T, index=test.index, columns=names, copy=False)
         return pd.concat([test.drop(columns=names, errors="ignore"), p], axis=1)
+
+    def predict_lists(self, trials: Trials) -> Floats:
+        """`expose` and `predict` down whole lists at once, for each member of a batch. See `aa.Trials`."""
+        return predict_lists(self, trials)
+
+    @property
+    def side_by_side(self) -> bool:
+        """Whether `hear` is all that `expose` does, so that several lists can be heard as one array."""
+        return not self.shuffles
 
     def sample(self, n: int, seed: int | None = None, talker: str = "", accent: str = "") -> pd.DataFrame:
         """`n` tokens of each category, as the listener believes that they are produced."""

@@ -1,15 +1,20 @@
 """The exemplar listener (Nosofsky 1986; Johnson 1997)."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, Self
+from typing import Any, Self, Unpack
 
 import numpy as np
+import pandas as pd
 
 from accentadapt.arrays import Array, batch_mean
 from accentadapt.cues.base import CueListener
+from accentadapt.cues.options import Options, Parameter
 from accentadapt.cues.prior import Prior
 from accentadapt.cues.stream import STRANGER, Voice
+from accentadapt.cues.tokens import Tokens
 from accentadapt.errors import InputError
+from accentadapt.options import checked_options
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -28,8 +33,38 @@ class ExemplarListener(CueListener):
     minkowski: float
 
     @classmethod
+    @checked_options
+    def from_tokens(
+        cls,
+        tokens: pd.DataFrame | Tokens,
+        cues: Sequence[str],
+        *,
+        sensitivity: Parameter = 1.0,
+        exponent: float = 1.0,
+        minkowski: float = 2.0,
+        **options: Unpack[Options],
+    ) -> Self:
+        """A listener who has stored these tokens.
+
+        Parameters
+        ----------
+        tokens
+            A row for each token, with its `category`, the cues, and maybe its `talker`.
+        cues
+            The columns that the listener uses.
+        sensitivity
+            How fast similarity falls with distance, which is in SDs within the categories.
+        exponent
+            1 makes similarity fall exponentially, and 2 like a Gaussian.
+        minkowski
+            1 adds the distances along the cues, and 2 takes the straight line.
+        """
+        similarity = {"sensitivity": sensitivity, "exponent": exponent, "minkowski": minkowski}
+        return cls.from_prior(Prior.of(Tokens.of(tokens, cues)), **similarity, **options)
+
+    @classmethod
     def _start(
-        cls, prior: Prior, sensitivity: Any = 1.0, exponent: float = 1.0, minkowski: float = 2.0
+        cls, prior: Prior, sensitivity: Parameter = 1.0, exponent: float = 1.0, minkowski: float = 2.0
     ) -> dict[str, Any]:
         if not np.all(sensitivity > 0) or not exponent > 0 or not minkowski >= 1:
             raise InputError("sensitivity and exponent must be above 0, and minkowski 1 or more.")

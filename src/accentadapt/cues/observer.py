@@ -64,5 +64,9 @@ class IdealObserver(FixedListener):
         means[..., replaced, :], covariances[..., replaced, :, :] = learned.means, learned.covariances
         return replace(self.hear(stream), means=means, covariances=covariances, _heard=(x, label, talker))
 
+    @property
+    def side_by_side(self) -> bool:
+        return False
+
     def follow(self, streams: Any) -> Any:
         raise InputError("the observer learns all at once, so it cannot learn trial by trial. Use an adaptor.")

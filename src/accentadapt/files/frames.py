@@ -11,6 +11,7 @@ from accentadapt.errors import InputError, about
 from accentadapt.files.numbers import MISSING, loose_numbers, read_numbers
 from accentadapt.files.tables import TYPED_SUFFIXES, read_table, typed_frame
 from accentadapt.files.text import read_bytes
+from accentadapt.options import known_options
 
 # "nan" is a syllable in many a word list.
 _MISSING_TEXT = MISSING - {"nan"}
@@ -18,6 +19,7 @@ _MISSING_TEXT = MISSING - {"nan"}
 _TRUTH = {"TRUE": True, "True": True, "true": True, "FALSE": False, "False": False, "false": False}
 
 
+@known_options
 def load(file: str | PathLike[str], sheet: str | None = None) -> pd.DataFrame:
     """Any table that a study could name, as a DataFrame.
 
@@ -37,11 +39,16 @@ def load(file: str | PathLike[str], sheet: str | None = None) -> pd.DataFrame:
     if suffix in TYPED_SUFFIXES:
         with about(str(path)):
             return typed_frame(read_bytes(path), suffix, sheet).reset_index(drop=True)
-    frame = read_table(path, sheet=sheet).frame
-    for name, column in frame.items():
-        if column.dtype == object:
-            frame[name] = _typed(column)
-    return frame.reset_index(drop=True)
+    return typed(read_table(path, sheet=sheet).frame).reset_index(drop=True)
+
+
+def typed(frame: pd.DataFrame) -> pd.DataFrame:
+    """A table of text, with its numbers and truth values as those."""
+    texts = [name for name, dtype in frame.dtypes.items() if dtype == np.dtype(object)]
+    frame = frame.copy()
+    for name in texts:
+        frame[name] = _typed(frame[name])
+    return frame
 
 
 def _typed(column: pd.Series) -> pd.Series:

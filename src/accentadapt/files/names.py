@@ -5,10 +5,10 @@ import re
 from pathlib import Path
 
 from accentadapt.errors import InputError, quoted
-from accentadapt.files.record import EARLIER, RECORD, Record
+from accentadapt.files.results.record import EARLIER, RECORD, Record
 from accentadapt.files.text import tidy
 
-_MADE_FOR_INPUT = ("tokens.csv", "alignments.csv")
+_MADE_FOR_INPUT = ("tokens.csv", "alignments.csv", "lists.csv")
 
 
 def matching_files(folder: Path, name: str | Path) -> list[Path]:

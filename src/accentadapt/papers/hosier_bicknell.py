@@ -1,56 +1,43 @@
 """Hosier & Bicknell's design on a corpus, and their sentence-level analysis on simulated listeners."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Iterator
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import cast
 
 import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from accentadapt.errors import InputError
+import accentadapt as aa
+from accentadapt.examples import EXAMPLES
 from accentadapt.papers.claims import Claim, tally
-from accentadapt.report.comparison import bayes_section
-from accentadapt.report.page import Section, sections
-from accentadapt.report.segment_prediction import advantages_section
-from accentadapt.segments.counts import Inventory
-from accentadapt.study.advantages import Sampler
-from accentadapt.study.compare import LABELS
-from accentadapt.study.examples import EXAMPLES
-from accentadapt.study.result import Result
-from accentadapt.study.runner import Runner
-from accentadapt.study.segment_design import SegmentDesign
-from accentadapt.study.study import Study
+from accentadapt.report import Section, sections_of
 
+LABELS = "condition labels"
 _PARTICIPANTS = 100
+_LIST_SIZE = 16
 _SIMULATED_FROM = "hierarchical (accent_variance=4, talker_variance=4)"
 
 
-@dataclass(frozen=True, eq=False)
-class _Evidence:
-    corpus: str
-    advantages: Result
-    from_model: Result
-    from_labels: Result
-
-
-def hosier_bicknell(data: Path | None, seed: int, runner: Runner) -> Result:
+def hosier_bicknell(data: Path | None, seed: int, runner: aa.Runner) -> aa.Result:
     file = data or EXAMPLES / "segments" / "simulated-transcriptions.csv"
-    study = Study(transcriptions=file)
-    design = study.design()
-    assert isinstance(design, SegmentDesign)
-    counts = Inventory.of(design.words, "lists").count(design.words)[1]
-    prior_mean = float(np.log(counts.counts.sum() / counts.amounts.sum()))
+    study = aa.Study(transcriptions=file)
+    words = aa.align(file)
+    prior_mean = _log_mean_rate(words)
 
-    def listeners(variances: list[float], baseline: list[float]) -> dict[str, Any]:
+    def listeners(variances: list[float], baseline: list[float]) -> dict[str, object]:
         common = {"amount": "lists", "prior_mean": prior_mean}
         grid = {"overall_variance": 4, "accent_variance": variances, "talker_variance": variances}
         return {"hierarchical": common | grid, "baseline": common | {"overall_variance": baseline}}
 
     advantages = study.replace(listeners=listeners([0.5, 4], [5, 12])).advantages(seed=seed)
     rng = np.random.default_rng(seed)
-    experiment = study.replace(listeners=listeners([0.5, 1, 2, 4], [5, 6, 8, 12]), **_experiment(design.words, rng))
+    talkers = cast(int, advantages.settings["talkers"])
+    size = cast(int, advantages.settings["sentences"])
+    experiment = study.replace(
+        listeners=listeners([0.5, 1, 2, 4], [5, 6, 8, 12]), **_experiment(words, talkers, size, rng)
+    )
     one = {"hierarchical": listeners([4], [])["hierarchical"]}
     sentences = experiment.replace(listeners=one).predict().predictions
     from_model, from_labels = (
@@ -74,8 +61,8 @@ def hosier_bicknell(data: Path | None, seed: int, runner: Runner) -> Result:
             "its 3 checks pass.",
         ],
         tables={"claims": claims, "advantages": advantages.advantages, "bayes_factors": from_model.bayes_factors},
-        settings=advantages.settings | {"paper": "hosier-bicknell", "simulated_participants": _PARTICIPANTS},
-        evidence=_Evidence(corpus, advantages, from_model, from_labels),
+        settings={**advantages.settings, "paper": "hosier-bicknell", "simulated_participants": _PARTICIPANTS},
+        evidence=_sections(corpus, claims, advantages, from_model, from_labels),
     )
 
 
@@ -99,17 +86,31 @@ def simulate_listeners(sentences: pd.DataFrame, truth: str, rng: np.random.Gener
     return trials.assign(participant=who, response=rng.binomial(1, expit(logit + ability)).ravel())
 
 
-def _experiment(words: pd.DataFrame, rng: np.random.Generator) -> dict[str, Any]:
-    """Multi-talker and multi-accent training, tested on a talker of the trained accent and one of a new accent."""
-    sampler = Sampler(words)
-    if len(sampler.accents) < 3:
-        raise InputError("the paper's design needs talkers of at least three accents.")
-    trained, new, *others = sorted(sampler.accents.values(), key=len, reverse=True)
-    n = min(sampler.talkers, len(trained) - 1, len(others) + 1)
+def _log_mean_rate(words: pd.DataFrame) -> float:
+    """Of one type of error in one list, as the paper sets its prior."""
+    errors = words["errors"].str.split().explode().dropna()
+    if errors.empty:
+        raise aa.InputError("every word was produced as intended, so there are no errors to learn about.")
+    lists = words.groupby(["talker", "item"]).ngroups / _LIST_SIZE
+    return float(np.log(len(errors) / errors.nunique() / lists))
 
-    def sentences(talker: str, avoid: Any = ()) -> dict[str, Any]:
-        items = [item for item in sampler.rows[talker] if item not in avoid]
-        return {"talker": talker, "item": [items[i] for i in rng.permutation(len(items))[: sampler.sentences]]}
+
+def _experiment(words: pd.DataFrame, talkers: int, size: int, rng: np.random.Generator) -> dict[str, object]:
+    """Multi-talker and multi-accent training, tested on a talker of the trained accent and one of a new accent.
+
+    Each training has up to that many `talkers`, and each talker says `size` sentences.
+    """
+    items = words.groupby("talker")["item"].agg(lambda own: sorted(set(own)))
+    with_enough = words[words["talker"].isin(items.index[items.map(len) >= (talkers + 1) * size])]
+    accents = [sorted(own) for own in with_enough.groupby("accent")["talker"].unique()]
+    if len(accents) < 3:
+        raise aa.InputError("the paper's design needs talkers of at least three accents.")
+    trained, new, *others = sorted(accents, key=len, reverse=True)
+    n = min(talkers, len(trained) - 1, len(others) + 1)
+
+    def sentences(talker: str, avoid: Collection[str] = ()) -> dict[str, list[str]]:
+        allowed = [item for item in items[talker] if item not in avoid]
+        return {"talker": [talker], "item": [allowed[place] for place in rng.permutation(len(allowed))[:size]]}
 
     test = [sentences(trained[0]), sentences(new[0])]
     tested = {item for clause in test for item in clause["item"]}
@@ -120,14 +121,14 @@ def _experiment(words: pd.DataFrame, rng: np.random.Generator) -> dict[str, Any]
     return {"conditions": conditions, "test": {"where": test}}
 
 
-def _table_1(result: Result) -> Iterator[Claim]:
+def _table_1(result: aa.Result) -> Iterator[Claim]:
     for row in result.advantages.itertuples():
         published = row.advantage != "talker variability" or "talker_variance=4" in row.listener
         claim = f"{row.advantage} advantage for {row.listener}"
         yield Claim(claim, "yes" if published else "no", row.difference, row.shown == published)
 
 
-def _sentence_claims(from_model: Result, from_labels: Result) -> Iterator[Claim]:
+def _sentence_claims(from_model: aa.Result, from_labels: aa.Result) -> Iterator[Claim]:
     ours, control = (
         r.bayes_factors.query("listener == @_SIMULATED_FROM").set_index("against")["two_log_b"]
         for r in (from_model, from_labels)
@@ -140,20 +141,16 @@ def _sentence_claims(from_model: Result, from_labels: Result) -> Iterator[Claim]
     yield Claim(claim, "", control[LABELS], bool(control[LABELS] < 0))
 
 
-@sections.register
-def _(evidence: _Evidence, result: Result) -> list[Section]:
+def _sections(
+    corpus: str, claims: pd.DataFrame, advantages: aa.Result, from_model: aa.Result, from_labels: aa.Result
+) -> list[Section]:
     text = (
-        f"The advantages are gains in log p on {evidence.corpus}. One holds if the corpus agrees with the paper, "
+        f"The advantages are gains in log p on {corpus}. One holds if the corpus agrees with the paper, "
         "where an advantage is present if its 95% interval is above zero. "
         "The last three rows are from simulated listeners."
     )
-    table = advantages_section(evidence.advantages.evidence, evidence.advantages)
-    simulated = {"the hierarchical model, with both variances at 4": evidence.from_model, LABELS: evidence.from_labels}
-    return [
-        Section("Claims", [text, result.claims]),
-        replace(table, title=f"Table 1, on {evidence.corpus}"),
-        *(
-            replace(bayes_section(r.evidence, r), title=f"Simulated listeners, from {name}")
-            for name, r in simulated.items()
-        ),
-    ]
+    found = [Section("Claims", [text, claims]), replace(sections_of(advantages)[0], title=f"Table 1, on {corpus}")]
+    for name, result in {"the hierarchical model, with both variances at 4": from_model, LABELS: from_labels}.items():
+        factors = next(section for section in sections_of(result) if section.title == "Bayes factors")
+        found.append(replace(factors, title=f"Simulated listeners, from {name}"))
+    return found

@@ -1,17 +1,17 @@
 """The authors' files for Tan, Xie & Jaeger (2021), as studies."""
 
 from dataclasses import dataclass
+from functools import cached_property
+from hashlib import sha256
 from pathlib import Path
-from typing import Any
+from typing import Self
 from urllib.parse import quote
 
 import numpy as np
 import pandas as pd
 
-from accentadapt.errors import AccentAdaptError, about
-from accentadapt.files.numbers import read_numbers
-from accentadapt.files.tables import read_table
-from accentadapt.study.study import Study
+import accentadapt as aa
+from accentadapt.errors import AccentAdaptError, listing
 
 URL = (
     "https://raw.githubusercontent.com/hlplab/computational_modeling_of_accent_adaptation_swedish_english/"
@@ -35,10 +35,14 @@ SHA256 = {
 }
 
 CUES = ["vowel", "closure", "burst"]
-EXPOSED, CONTROL = "d-exposure", "control"
+EXPOSED = "d-exposure"
+CONTROL = "control"
 _GROUPS = {"experimental": EXPOSED, "/d/-exposure": EXPOSED}
 # The paper's exclusions.
-_TALKERS, _PARTICIPANTS, _WORDS = ["E3", "E7", "E9", "E12"], ["100", "111"], ["voart", "voard", "hoart", "hoard"]
+_TALKERS = ["E3", "E7", "E9", "E12"]
+_PARTICIPANTS = [100, 111]
+_WORDS = ["voart", "voard", "hoart", "hoard"]
+_FOLD_PAIRS = 15
 _WORD_SHAPE = {"where": {"accent": "non-native", "category": "d"}, "predictors": ["syllable", "phon_ctxt_stress"]}
 
 
@@ -66,18 +70,20 @@ class Files:
     folder: Path
     hashes: dict[Path, str]
 
-    def read(self, name: str, numbers: list[str], **columns: str) -> pd.DataFrame:
-        table = read_table(self.folder / name, [*columns, *numbers], columns=columns)
-        self.hashes.update(table.hashes)
-        with about(table.name):
-            table.frame[numbers] = read_numbers(table.frame, numbers)
-        return table.frame
+    def read(self, name: str, **columns: str) -> pd.DataFrame:
+        """The authors' table, with our names for some of its columns."""
+        path = self.folder / name
+        table = aa.load(path)
+        self.hashes[path] = sha256(path.read_bytes()).hexdigest()
+        if missing := set(columns.values()) - set(table):
+            raise aa.InputError(f"{path}: there is no column {listing(missing)}. Is this the authors' file?")
+        return table.assign(**{ours: table[theirs] for ours, theirs in columns.items()})
 
     def tokens(self, name: str, **columns: str) -> pd.DataFrame:
-        rows = self.read(name, CUES, item="Word", category="Sound", **columns)
+        rows = self.read(name, item="Word", category="Sound", **columns)
         return rows.assign(category=rows["category"].str.strip("/"), **{cue: 1000 * rows[cue] for cue in CUES})
 
-    def english(self) -> Study:
+    def english(self) -> aa.Study:
         native = self.tokens(_ENGLISH_NATIVE, talker="Speaker").assign(accent="native", block="corpus", pair="")
         accented = self.tokens(_ENGLISH_ACCENTED, block="Block.Type", pair="Item.MinimalPair")
         tokens = pd.concat(
@@ -85,16 +91,9 @@ class Files:
         )
         who = {"condition": "Group", "item": "Word"}
         ratings = self.read(
-            _ENGLISH_RATINGS,
-            ["response"],
-            participant="Participant",
-            rated_as="Rating.for",
-            response="Rating.Answer",
-            **who,
+            _ENGLISH_RATINGS, participant="Participant", rated_as="Rating.for", response="Rating.Answer", **who
         )
-        choices = self.read(
-            _IDENTIFICATION, ["right"], participant="participant", right="Spelling1.ACC", sound="Sound", **who
-        )
+        choices = self.read(_IDENTIFICATION, right="Spelling1.ACC", sound="Sound", **who)
         choices["response"] = np.where((choices["sound"] == "d") == (choices["right"] == 1), "d", "t")
         both = ["num_of_segments", "onset_has_lateral", "onset_has_rhotic"]
         predictors = {
@@ -102,16 +101,16 @@ class Files:
             "closure": [*both, "coda_has_lateral", "onset_has_nasal"],
             "burst": [*both, "onset_has_nasal", "coda_has_nasal"],
         }
-        responses = {"file": _grouped(ratings), "categorization": {"file": _grouped(choices)}}
+        responses: dict[str, object] = {"file": _grouped(ratings), "categorization": {"file": _grouped(choices)}}
         return _study("English", tokens, {"accent": "native"}, predictors, {"accent": "native"}, responses)
 
-    def swedish(self) -> Study:
+    def swedish(self) -> aa.Study:
         tokens = self.tokens(_SWEDISH_TOKENS, accent="language", block="Block.Type", pair="Item.MinimalPair")
         tokens = tokens[~tokens["item"].isin(_WORDS)].assign(talker=lambda rows: rows["accent"])
         ratings = self._swedish_trials().query("position == 'final'")
         # One word is in two pairs, so recordings are joined on pair and category.
         words = tokens.query("accent == 'non-native' and block == 'test'").set_index(["pair", "category"])["item"]
-        place = {"pair": "S" + ratings["item"], "category": ratings["item_cond"].str[1].str.lower()}
+        place = {"pair": "S" + ratings["item"].map(_as_text), "category": ratings["item_cond"].str[1].str.lower()}
         ratings = ratings.drop(columns="item").assign(**place).join(words, on=list(place), how="inner")
         context = ["phon_ctxt_canonical_vl", "phon_ctxt_n"]
         predictors = {"vowel": context, "closure": context, "burst": ["num_of_segments", context[0]]}
@@ -120,7 +119,7 @@ class Files:
 
     def exposure_accuracy(self) -> dict[str, pd.DataFrame]:
         """Each participant's lexical decisions: their accuracy `overall`, and on the `critical` words."""
-        english = self.read(_ENGLISH_EXPOSURE, ["overall", "critical"], condition="Group", overall="Accuracy")
+        english = self.read(_ENGLISH_EXPOSURE, condition="Group", overall="Accuracy")
         decisions = self._swedish_trials().dropna(subset="right")
         critical = decisions["right"].where(decisions["item_cond"].isin(["ETW", "ECW"]))
         swedish = decisions.assign(overall=decisions["right"], critical=critical).groupby(["participant", "condition"])
@@ -128,18 +127,48 @@ class Files:
 
     def _swedish_trials(self) -> pd.DataFrame:
         columns = {"response": "rating_1.response", "right": "key_resp_2.corr", "rated_as": "rating_for"}
-        same = {name: name for name in ("participant", "item", "item_cond", "position")}
-        rows = self.read(_SWEDISH_RESPONSES, ["response", "right"], **columns, **same)
+        rows = self.read(_SWEDISH_RESPONSES, **columns)
         exposed = rows["participant"].isin(rows.loc[rows["item_cond"] == "ETW", "participant"])
         return rows.assign(condition=np.where(exposed, EXPOSED, CONTROL))[~rows["participant"].isin(_PARTICIPANTS)]
+
+
+@dataclass(frozen=True, eq=False)
+class Language:
+    """One language's analyses. `observers` and their `predictions` for the test tokens are by condition."""
+
+    tokens: pd.DataFrame
+    observers: dict[str, aa.Listener]
+    predictions: dict[str, pd.DataFrame]
+    compared: aa.Result
+
+    @classmethod
+    def of(cls, study: aa.Study, seed: int) -> Self:
+        tokens = study.tokens()
+        accented = tokens[tokens["accent"] == "non-native"]
+        observer = study.listener()
+        observers = {CONTROL: observer, EXPOSED: observer.expose(accented[accented["block"] == "exposure"])}
+        predictions = {name: own.predict(accented[accented["block"] == "test"]) for name, own in observers.items()}
+        return cls(tokens, observers, predictions, study.compare(seed=seed, fold_items=_FOLD_PAIRS))
+
+    @cached_property
+    def ratings(self) -> pd.DataFrame:
+        """Each rating's `score`, as goodness of /d/, beside the observer's `p_d`."""
+        posteriors = pd.concat(self.predictions, names=["condition"]).reset_index(level=0)
+        return self.compared.scores.merge(posteriors[["condition", "pair", "category", "p_d"]])
+
+
+def _as_text(cell: object) -> str:
+    return f"{cell:g}" if isinstance(cell, float) else str(cell)
 
 
 def _grouped(rows: pd.DataFrame) -> pd.DataFrame:
     return rows.assign(condition=rows["condition"].replace(_GROUPS))
 
 
-def _study(title: str, tokens: pd.DataFrame, context: Any, predictors: Any, prior: Any, responses: Any) -> Study:
-    return Study(
+def _study(
+    title: str, tokens: pd.DataFrame, context: object, predictors: object, prior: object, responses: dict[str, object]
+) -> aa.Study:
+    return aa.Study(
         title=title,
         tokens={"file": tokens, "cues": CUES, "units": "ms"},
         correction={"center_talkers": True, "steps": [{"where": context, "predictors": predictors}, _WORD_SHAPE]},

@@ -1,74 +1,55 @@
 """Figures 2 to 4 of Tan, Xie & Jaeger (2021), as their captions describe them."""
 
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
 
-from accentadapt.papers.tan2021_data import CONTROL, CUES, EXPOSED
-from accentadapt.report.comparison import folds_figure, linearity_figure
-from accentadapt.report.cue_space import CueSpace, View, beliefs
-from accentadapt.report.dots import Dots, dot_panel
-from accentadapt.report.figure import DIVERGING, Figure, titled
-from accentadapt.report.page import Section, sections
-from accentadapt.stats.resampling import interval
-from accentadapt.stats.smoothing import Smooth
-from accentadapt.study.analysis import Predictions
-from accentadapt.study.cue_design import CueDesign
-from accentadapt.study.design import FINAL
-from accentadapt.study.responses import Responses
-from accentadapt.study.result import Result
+from accentadapt.papers.tan2021_data import CONTROL, CUES, EXPOSED, Language
+from accentadapt.report import (
+    DIVERGING,
+    CueSpace,
+    Dots,
+    Figure,
+    Section,
+    View,
+    beliefs,
+    colour_scale,
+    dot_panel,
+    folds_figure,
+    titled,
+)
 
 _SPACE = CueSpace(CUES, dict.fromkeys(CUES, "ms"), ["d", "t"], outlined=True)
 
 
-class Language(NamedTuple):
-    design: CueDesign
-    observer: Any
-    predictions: Predictions
-    responses: Responses
-    folds: pd.DataFrame
-
-
-@dataclass(frozen=True, eq=False)
-class TanEvidence:
-    languages: dict[str, Language]
-    rating_by_rate: tuple[pd.DataFrame, Smooth]
-
-
-@sections.register
-def _(evidence: TanEvidence, result: Result) -> list[Section]:
+def tan_sections(languages: Mapping[str, Language], claims: pd.DataFrame, seed: int) -> list[Section]:
     text = (
         "Published figures are quoted from the paper, and ours are computed from the authors’ files. A figure "
         "holds if ours rounds to it or is on the same side of its limit; the slope to within .05, bootstrap rates "
         "to within 5 points and accuracies to within 1. The authors resampled 30 tokens for each native talker and "
         "category, where we use all."
     )
-    languages = evidence.languages
+    folds = {name: language.compared.folds for name, language in languages.items()}
     return [
-        Section("Claims", [text, result.claims]),
-        Section("Figure 2: ratings and predictions", [_figure_2(languages, np.random.default_rng(result.seed))]),
+        Section("Claims", [text, claims]),
+        Section("Figure 2: ratings and predictions", [_figure_2(languages, np.random.default_rng(seed))]),
         Section("Figure 3: native and non-native tokens", [_figure_3(languages)]),
-        Section("Figure 4: the observers’ predictions", _figure_4(languages)),
-        Section("Training and test folds", [folds_figure({name: x.folds for name, x in languages.items()})]),
-        Section("Ratings against identification", [linearity_figure(*evidence.rating_by_rate)]),
+        Section("Figure 4: the observers’ predictions", [_figure_4_posteriors(languages), _figure_4_gains(languages)]),
+        Section("Training and test folds", [folds_figure(folds)]),
     ]
 
 
-def _figure_2(languages: dict[str, Language], rng: np.random.Generator) -> Figure:
+def _figure_2(languages: Mapping[str, Language], rng: np.random.Generator) -> Figure:
+    rows = {"participants": ("score", "/d/-goodness (z)"), "ideal observer": ("goodness", "/d/-goodness (2p − 1)")}
     panels = []
-    for who, column, label in (
-        ("participants", "y", "/d/-goodness (z)"),
-        ("ideal observer", "rating", "/d/-goodness (2p − 1)"),
-    ):
+    for who, (column, label) in rows.items():
         for name, language in languages.items():
-            trials = language.responses.trials
-            trials = trials.assign(rating=2 * language.responses.analysis.predicted(trials, language.predictions) - 1)
+            ratings = language.ratings.assign(goodness=2 * language.ratings["p_d"] - 1)
             dots = []
-            for (condition, category), rows in trials.groupby(["condition", "category"]):
-                means = rows.groupby("item")[column].mean()
-                limits = interval(rng.choice(means, (1000, len(means))).mean(axis=1))
+            for (condition, category), own in ratings.groupby(["condition", "category"]):
+                means = own.groupby("item")[column].mean()
+                limits = np.quantile(rng.choice(means, (1000, len(means))).mean(axis=1), [0.025, 0.975])
                 dots.append(
                     Dots(condition, f"/{category}/", means.to_numpy(), list(means.index), means.mean(), *limits)
                 )
@@ -76,46 +57,35 @@ def _figure_2(languages: dict[str, Language], rng: np.random.Generator) -> Figur
     return Figure("Small points are items. Large points are their means, with 95% bootstrap intervals.", panels, 2, 340)
 
 
-def _figure_3(languages: dict[str, Language]) -> Figure:
+def _figure_3(languages: Mapping[str, Language]) -> Figure:
     views = []
     for accent in ("native", "non-native"):
         for name, language in languages.items():
-            tokens = language.design.tokens[language.design.tokens["accent"] == accent]
+            tokens = language.tokens[language.tokens["accent"] == accent]
             views.append(View(f"{name}, {accent}", tokens, _SPACE.clouds(tokens)))
     return _SPACE.figure("Final /d/ and /t/ after correction for context, on the same axes.", views)
 
 
-def _figure_4(languages: dict[str, Language]) -> list[Figure]:
-    views, differences = [], []
-    for panel, position in (("A", 0), ("B", 1)):
+def _figure_4_posteriors(languages: Mapping[str, Language]) -> Figure:
+    views = []
+    for panel, condition in (("A", CONTROL), ("B", EXPOSED)):
         for name, language in languages.items():
-            condition = language.design.conditions[position]
-            p_d, clouds = (
-                language.predictions[condition.name, FINAL][0],
-                beliefs(condition.final(language.observer), condition.test, CUES),
-            )
-            views.append(View(f"({panel}) {name}, {condition.name}", condition.test, clouds, p_d))
+            test = language.predictions[condition]
+            clouds = beliefs(language.observers[condition], test, CUES)
+            views.append(View(f"({panel}) {name}, {condition}", test, clouds, test["p_d"].to_numpy()))
+    caption = (
+        "Test tokens. The outline and shape give the intended sound, so a fill that matches the outline is a right "
+        "prediction."
+    )
+    return _SPACE.figure(caption, views, colour_scale("p(/d/)", DIVERGING, 0))
+
+
+def _figure_4_gains(languages: Mapping[str, Language]) -> Figure:
+    views = []
     for name, language in languages.items():
-        test, predictions = language.design.conditions[0].test, language.predictions
-        gain = (predictions[EXPOSED, FINAL][0] - predictions[CONTROL, FINAL][0]) * np.where(
-            test["category"] == "d", 1, -1
-        )
-        differences.append(View(f"(C) {name}, {EXPOSED} − {CONTROL}", test, shade=gain))
-
-    def scale(title: str, colours: Any, low: float) -> dict[str, Any]:
-        bar = {"title": {"text": title, "side": "right"}, "thickness": 12, "lenmode": "pixels", "len": 240}
-        return {"colorscale": colours, "cmin": low, "cmax": 1, "colorbar": bar}
-
-    return [
-        _SPACE.figure(
-            "Test tokens. The outline and shape give the intended sound, "
-            "so a fill that matches the outline is a right prediction.",
-            views,
-            scale("p(/d/)", DIVERGING, 0),
-        ),
-        _SPACE.figure(
-            "Red where the exposed observer does better, and grey where the control observer does.",
-            differences,
-            scale("gain in p(intended)", [[0, "#404040"], [0.5, "#FFFFFF"], [1, "#CA0020"]], -1),
-        ),
-    ]
+        test = language.predictions[CONTROL]
+        gain = (language.predictions[EXPOSED]["p_d"] - test["p_d"]) * np.where(test["category"] == "d", 1, -1)
+        views.append(View(f"(C) {name}, {EXPOSED} − {CONTROL}", test, shade=gain.to_numpy()))
+    grey_to_red = [[0, "#404040"], [0.5, "#FFFFFF"], [1, "#CA0020"]]
+    caption = "Red where the exposed observer does better, and grey where the control observer does."
+    return _SPACE.figure(caption, views, colour_scale("gain in p(intended)", grey_to_red, -1))

@@ -1,11 +1,13 @@
 """What the numbers take for granted."""
 
+from accentadapt.design.recipes import OWN, Recipe
+from accentadapt.design.schedule import Schedule
 from accentadapt.errors import counted
-from accentadapt.study.cue_design import CueDesign
-from accentadapt.study.cue_models import CUE_MODELS
-from accentadapt.study.recipes import OWN, Recipe
-from accentadapt.study.segment_design import SegmentDesign
-from accentadapt.study.segment_models import SEGMENT_MODELS
+from accentadapt.kinds.cues.kind import Cues
+from accentadapt.kinds.cues.models import CUE_MODELS
+from accentadapt.kinds.forecast import ORDERS
+from accentadapt.kinds.segments.kind import Segments
+from accentadapt.kinds.segments.models import SEGMENT_MODELS
 
 _MODELS = {
     "observer": "Each category is a Gaussian. Learning is complete: a category heard in exposure is replaced by the "
@@ -43,33 +45,38 @@ def listener_assumptions(recipes: list[Recipe]) -> list[str]:
     return list(points.values())
 
 
-def cue_assumptions(design: CueDesign) -> list[str]:
-    if design.prior is None:
+def cue_assumptions(kind: Cues, schedule: Schedule) -> list[str]:
+    if kind.prior is None:
         prior = "Earlier experience is as the study file states it, so the intervals resample only the test items."
     else:
-        talkers = design.prior["talker"].nunique() if "talker" in design.prior else 1
+        talkers = kind.prior["talker"].nunique() if "talker" in kind.prior else 1
         prior = (
-            f"Earlier experience is like the prior’s {counted(len(design.prior), 'token')} from "
+            f"Earlier experience is like the prior’s {counted(len(kind.prior), 'token')} from "
             f"{counted(talkers, 'talker')}."
         )
         prior += " With one talker, the intervals cannot show how talkers differ." if talkers == 1 else ""
     return [
         "These are predictions from the recordings, not checked against any listener’s responses. On published data "
         "the ideal observer gets the order of conditions right, but not single items.",
-        *listener_assumptions(design.recipes),
+        *listener_assumptions(kind.recipes),
         prior,
-        f"Listeners use only these cues: {', '.join(design.cues)}.",
+        f"Listeners use only these cues: {', '.join(kind.cues)}.",
         "Unless a listener’s settings say otherwise, categories are equally likely, cues are heard without noise, "
         "and nothing is learned during the test. Goodness ratings are linear in the posterior.",
         "The intervals take the exposure recordings and the correction as given.",
+        *(
+            [f"Where the order is random, predictions are averaged over {ORDERS} orders."]
+            if schedule.is_shuffled
+            else []
+        ),
     ]
 
 
-def segment_assumptions(design: SegmentDesign) -> list[str]:
+def segment_assumptions(kind: Segments) -> list[str]:
     return [
         "These are predictions from the transcriptions, not checked against any listener’s responses. "
         "A listener who better expects a talker’s errors is taken to understand that talker better.",
-        *listener_assumptions(design.recipes),
+        *listener_assumptions(kind.recipes),
         "Each type of error is Poisson, and independent of the other types and of the words. The types are "
         "all those in the file, so log p can be compared within this study but not with another.",
         "Listeners know who is talking and, unless they infer it, with which accent. They learn nothing in the test.",

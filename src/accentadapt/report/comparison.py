@@ -1,9 +1,9 @@
 """The reports for `compare` and `bootstrap`."""
 
-from typing import Any
-
 import pandas as pd
 
+from accentadapt.analysis.findings import Findings
+from accentadapt.design.recipes import Recipe
 from accentadapt.report.assumptions import listener_assumptions
 from accentadapt.report.figure import (
     DIVERGING,
@@ -18,51 +18,56 @@ from accentadapt.report.figure import (
     thinning_note,
     titled,
 )
-from accentadapt.report.page import Section, sections
+from accentadapt.report.page import Part, Section, sections
 from accentadapt.stats.smoothing import Smooth
-from accentadapt.study.analysis import Analysis
-from accentadapt.study.bootstrap import Bootstrap
-from accentadapt.study.compare import LABELS, MISMATCHING, Comparison
-from accentadapt.study.recipes import Recipe
-from accentadapt.study.result import Result
+from accentadapt.workflows.bootstrap import Bootstrap
+from accentadapt.workflows.compare.bayes import LABELS, MISMATCHING
+from accentadapt.workflows.compare.workflow import Comparison
 
 _MOST_LISTENERS = 6
 
 
 @sections.register
-def _(evidence: Comparison, result: Result) -> list[Section]:
-    analysis, found = evidence.analysis, []
+def _(evidence: Comparison, result: Findings) -> list[Section]:
+    found = []
     if len(result.observed_effects):
-        found.append(Section("Observed and predicted effects", _effects(analysis, result.observed_effects)))
+        found.append(Section("Observed and predicted effects", _effects(evidence, result.observed_effects)))
     link = (
-        f"The link is {analysis.link_formula()}. The controlled slope adds condition to it. R² is over the means of "
-        "items within conditions, and the noise ceiling is the most that any model could explain of them."
+        f"The link is {evidence.link_formula}. The controlled slope adds condition to it. R² is over the means of "
+        "items within conditions and phases, and the noise ceiling is the most that any model could explain of them."
     )
     found.append(
-        Section("Responses against predictions", [_items(analysis, result.item_means), link, result.comparison])
+        Section("Responses against predictions", [_items(evidence, result.item_means), link, result.comparison])
     )
     found.append(bayes_section(evidence, result))
     if len(result.folds):
         found.append(Section("Robustness", [folds_figure({"": result.folds})]))
     if evidence.rating_by_rate:
         found.append(Section("Are ratings linear in categorization?", [linearity_figure(*evidence.rating_by_rate)]))
-    return [*found, Section("Assumptions", [listener_assumptions(evidence.design.recipes)])]
+    return [*found, Section("Assumptions", [listener_assumptions(evidence.experiment.recipes)])]
 
 
 @sections.register
-def _(evidence: Bootstrap, result: Result) -> list[Section]:
+def _(evidence: Bootstrap, result: Findings) -> list[Section]:
     bars = histogram(result.replicates["estimate"], 40)
-    panel = Panel([bars], titled(f"effect ({evidence.analysis.scale})"), titled("resamples"), rules=[("x", 0)])
+    panel = Panel([bars], titled(f"effect ({evidence.model.task.scale})"), titled("resamples"), rules=[("x", 0)])
     method = (
         "Each resample draws participants within conditions and items, with replacement, gives every draw an id of "
-        f"its own, and fits {evidence.analysis.effect_formula}. An item drawn twice repeats its noise, so significant "
+        f"its own, and fits {evidence.model.formula}. An item drawn twice repeats its noise, so significant "
         "results in both directions are more common than in new experiments. To plan one, use power."
     )
     return [Section("The resamples", [Figure("The effect in each resample.", [panel]), method, result.bootstrap])]
 
 
-def _effects(analysis: Analysis, effects: pd.DataFrame) -> list[Any]:
-    effects = effects.assign(contrast=effects["condition"] + " − " + effects["versus"])
+def _contrast_name(effect: pd.Series, has_phases: bool) -> str:
+    conditions = " − ".join(filter(None, effect[["condition", "versus"]]))
+    phases = " − ".join(filter(None, effect[["phase", "versus_phase"]]))
+    return f"{conditions}: {phases}" if has_phases else conditions
+
+
+def _effects(evidence: Comparison, effects: pd.DataFrame) -> list[Part]:
+    has_phases = len(evidence.responses.schedule.phases) > 1
+    effects = effects.assign(contrast=effects.apply(_contrast_name, axis=1, has_phases=has_phases))
     listeners = list(effects.groupby("listener", sort=False))[:_MOST_LISTENERS]
     first = listeners[0][1]
     bars = error_bars(first["observed"], first["low"], first["high"])
@@ -80,43 +85,41 @@ def _effects(analysis: Analysis, effects: pd.DataFrame) -> list[Any]:
         marker = {"color": colour(i), "symbol": symbol(i + 1), "size": 11}
         traces.append({**common, "name": f"predicted: {name}", "x": rows["predicted"], "marker": marker})
     y = titled("", type="category", autorange="reversed")
-    panel = Panel(traces, titled(f"effect ({analysis.scale})"), y, rules=[("x", 0)])
+    panel = Panel(traces, titled(f"effect ({evidence.responses.task.scale})"), y, rules=[("x", 0)])
     text = (
-        f"The model is {analysis.effect_formula}, with predictors coded ±1. The effect is its last term: half the "
-        "difference between the conditions. Predicted effects pass through the fitted link. A singular fit has a "
-        "variance at zero or a correlation at ±1, which is common with these slopes and leaves the test usable."
+        f"The models are {'; '.join(evidence.formulas)}, with predictors coded ±1. An effect is half the "
+        "difference between two conditions, two phases, or two conditions’ changes. Predicted effects pass through "
+        "the fitted link. A singular fit has a variance at zero or a correlation at ±1, which is common with these "
+        "slopes and leaves the test usable."
     )
+    hidden = ["contrast", "statistic", "measure", "difference", "difference_se"]
+    hidden += [] if has_phases else ["phase", "versus_phase"]
+    hidden += ["same_items"] if effects["same_items"].all() else []
     caption = "The participants’ effect with its 95% interval, beside what each listener predicts."
     return [
         Figure(caption, [panel], row_height=120 + 30 * len(first)),
         text,
-        effects.drop(columns=["contrast", "statistic"]),
+        effects.drop(columns=hidden),
     ]
 
 
-def _items(analysis: Analysis, items: pd.DataFrame) -> Figure:
-    about = "the intended category" if analysis.about_intended else "".join(analysis.categories[:1])
-    y = {
-        "rating": f"rating as {about} (z)",
-        "categorization": f"share heard as {about}",
-        "transcription": "share correct",
-    }
-    x = "predicted log p" if analysis.task == "transcription" else f"predicted p({about})"
+def _items(evidence: Comparison, items: pd.DataFrame) -> Figure:
+    x, y = evidence.responses.task.axis_titles(evidence.responses.outcome)
     panels = []
     for name, own in list(items.groupby("listener", sort=False))[:_MOST_LISTENERS]:
         groups = enumerate(own.groupby("condition", sort=False))
         traces = [
             points(rows["predicted"], rows["observed"], rows["item"], condition, i) for i, (condition, rows) in groups
         ]
-        panels.append(Panel(traces, titled(x), titled(y[analysis.task]), title=name))
-    caption = "Each point is an item in one condition." + thinning_note(len(own))
+        panels.append(Panel(traces, titled(x), titled(y), title=name))
+    caption = "Each point is an item in one condition and phase." + thinning_note(len(own))
     caption += (
         f" The first {_MOST_LISTENERS} listeners are drawn." if items["listener"].nunique() > _MOST_LISTENERS else ""
     )
     return Figure(caption, panels, columns=2, row_height=360)
 
 
-def bayes_section(evidence: Comparison, result: Result) -> Section:
+def bayes_section(evidence: Comparison, result: Findings) -> Section:
     text = (
         "B is exp(ΔBIC/2) between models with random intercepts only, labelled after Kass & Raftery (1995). "
         f"“{LABELS.capitalize()}” knows only each trial’s training and test condition. “{MISMATCHING.capitalize()}” "
@@ -124,7 +127,7 @@ def bayes_section(evidence: Comparison, result: Result) -> Section:
         "every other listener’s grid."
     )
     grids: dict[str, list[Recipe]] = {}
-    for recipe in evidence.design.recipes:
+    for recipe in evidence.experiment.recipes:
         if 1 <= len(recipe.point) <= 2:
             grids.setdefault(recipe.family, []).append(recipe)
     factors, panels = result.bayes_factors, []
@@ -170,7 +173,7 @@ def folds_figure(folds: dict[str, pd.DataFrame]) -> Figure:
         traces = [points(own["test_fold"], own["difference"], None, f"training fold {n}", i) for i, (n, own) in groups]
         y = titled("predicted difference in accuracy", rangemode="tozero")
         panels.append(Panel(traces, titled("test fold", dtick=1), y, title=title, rules=[("y", 0)]))
-    contrast = " − ".join(rows.iloc[0][["condition", "versus"]])
+    contrast = _contrast_name(rows.iloc[0], has_phases=bool(rows["versus_phase"].iloc[0]))
     caption = (
         f"The first listener’s effect ({contrast}) from each half of the prior’s tokens, "
         "on random subsets of the test items."

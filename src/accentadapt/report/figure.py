@@ -90,6 +90,12 @@ def rule(axis: str, at: float, panel: str = "") -> dict[str, Any]:
     }
 
 
+def colour_scale(title: str, colours: object, lowest: float) -> dict[str, object]:
+    """For points that are shaded by a value, up to 1."""
+    bar = {"title": {"text": title, "side": "right"}, "thickness": 12, "lenmode": "pixels", "len": 240}
+    return {"colorscale": colours, "cmin": lowest, "cmax": 1, "colorbar": bar}
+
+
 def titled(text: str, **settings: Any) -> dict[str, Any]:
     """An axis."""
     return {"title": {"text": text, "standoff": 8, "font": {"size": 13}}, **settings}

@@ -1,44 +1,48 @@
 """The report for `fit`."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 
-from accentadapt.arrays import Array, group_means
+from accentadapt.analysis.findings import Findings
+from accentadapt.analysis.likelihood import Likelihood
+from accentadapt.analysis.responses import Responses
+from accentadapt.arrays import Floats, group_means
+from accentadapt.kinds.cues.kind import Cues
 from accentadapt.report.assumptions import listener_assumptions
-from accentadapt.report.cue_space import CueSpace
+from accentadapt.report.cues.groups import groups_of
+from accentadapt.report.cues.learning import learning_sections
+from accentadapt.report.cues.space import CueSpace
 from accentadapt.report.dots import forest_panel
 from accentadapt.report.figure import GREY, Figure, Panel, band, colour, curve, points, titled
-from accentadapt.report.learning import learning_sections
-from accentadapt.report.page import Section, sections
+from accentadapt.report.page import Part, Section, sections
 from accentadapt.stats.resampling import interval
-from accentadapt.study.fit import Fit
-from accentadapt.study.likelihood import Likelihood
-from accentadapt.study.result import Result
+from accentadapt.workflows.fit import Fit
 
-_MOST_LISTENERS, _MOST_PARAMETERS, _DRAWS, _BINS = 4, 24, 100, 15
+_MOST_LISTENERS = 4
+_MOST_PARAMETERS = 24
+_DRAWS = 100
+_BINS = 15
 _ON_LOG_AXIS = ("kappa", "nu", "normalization", "bias_rate", "sensitivity", "noise", "sd", "relax", "lapse")
 
 
 @sections.register
-def _(evidence: Fit, result: Result) -> list[Section]:
-    design, names = evidence.design, list(result.comparison["listener"][:_MOST_LISTENERS])
-    space = CueSpace(design.cues, design.units, design.categories)
+def _(evidence: Fit, result: Findings) -> list[Section]:
+    kind = evidence.experiment.kind
+    responses = evidence.responses
+    names = list(result.comparison["listener"][:_MOST_LISTENERS])
     likelihoods = {name: evidence.likelihoods[name] for name in names}
-    expected = {name: own.expected(evidence.draws[name][:_DRAWS]) for name, own in likelihoods.items()}
-    first = likelihoods[names[0]]
+    draws = {name: evidence.draws[name][:_DRAWS] for name in names}
+    expected = {name: own.expected(draws[name]) for name, own in likelihoods.items()}
     found = [
         Section("Ranking", _ranking(result.comparison)),
-        Section("The fit to the responses", [_responses(first, space, expected)]),
+        Section("The fit to the responses", [_responses(evidence, expected)]),
     ]
-    if first.heard is not None:
-        found.append(Section("Learning over trials", [_over_trials(first, expected)]))
-    else:
-        found += learning_sections(
-            design, space, {n: own.listener(evidence.draws[n][:_DRAWS]) for n, own in likelihoods.items()}
-        )
-    posteriors: list[Any] = [_posteriors(n, own, evidence.draws[n]) for n, own in likelihoods.items() if own.size]
+    if responses.schedule.own_trials:
+        found.append(Section("Learning over trials", [_over_trials(responses, expected)]))
+    elif isinstance(kind, Cues):
+        listeners = {name: own.listener(draws[name]) for name, own in likelihoods.items()}
+        found += learning_sections(kind, groups_of(kind, responses.schedule), _space(kind), listeners)
+    posteriors = [_posteriors(name, own, evidence.draws[name]) for name, own in likelihoods.items() if own.size]
     if posteriors:
         found.append(
             Section(
@@ -47,7 +51,7 @@ def _(evidence: Fit, result: Result) -> list[Section]:
             )
         )
     assumptions = [
-        *listener_assumptions(design.recipes),
+        *listener_assumptions(kind.recipes),
         "All participants share a listener’s parameters, and their responses are independent. Where people differ, "
         "the parameters’ intervals are too narrow. The ranking’s standard errors do allow for that.",
         "The priors are weak, and in the units of the prior’s own spread. "
@@ -56,7 +60,7 @@ def _(evidence: Fit, result: Result) -> list[Section]:
     return [*found, Section("Assumptions", [assumptions])]
 
 
-def _ranking(ranked: pd.DataFrame) -> list[Any]:
+def _ranking(ranked: pd.DataFrame) -> list[Part]:
     text = (
         "elpd is the log probability of each participant’s responses under a fit to the other participants, "
         "summed. Higher is better."
@@ -74,59 +78,49 @@ def _ranking(ranked: pd.DataFrame) -> list[Any]:
     ]
 
 
-def _trials(likelihood: Likelihood) -> pd.DataFrame:
-    """With conditions in the study's order, so that each keeps its colour."""
-    trials = likelihood.responses.trials
-    order = dict.fromkeys([*likelihood.design.spec.conditions, *sorted(trials["condition"].unique())])
-    return trials.assign(condition=pd.Categorical(trials["condition"], list(order)))
+def _space(kind: Cues) -> CueSpace:
+    return CueSpace(kind.cues, kind.units, kind.categories)
 
 
-def _outcome(likelihood: Likelihood) -> str:
-    analysis = likelihood.responses.analysis
-    about = "intended" if analysis.about_intended else analysis.categories[0]
-    return f"rating as {about} (z)" if analysis.task == "rating" else f"share heard as {about}"
-
-
-def _responses(likelihood: Likelihood, space: CueSpace, expected: dict[str, Array]) -> Figure:
-    trials, design = _trials(likelihood), likelihood.design
-    if len(design.cues) > 1:
-        places, x = {name: draws.mean(axis=0) for name, draws in expected.items()}, "fitted value"
-    else:
-        if likelihood.heard is None:
-            cue = pd.concat({c.name: c.test[design.cues[0]].reset_index(drop=True) for c in design.conditions})
-            values = cue[pd.MultiIndex.from_frame(trials[["condition", "position"]])].to_numpy()
-        else:
-            values = likelihood.heard[design.cues[0]].to_numpy()[trials["position"]]
-        places, x = dict.fromkeys(expected, values), space.label(design.cues[0])
-    panels = [_over(trials, places[name], draws, x, _outcome(likelihood), name) for name, draws in expected.items()]
-    return Figure(
-        "Points are mean responses, in bins if there are many values. Lines are the fitted listener’s, with 90% bands.",
-        panels,
-        columns=2,
-        row_height=400,
+def _responses(evidence: Fit, expected: dict[str, Floats]) -> Figure:
+    """Along the cue if there is just one, and otherwise against the fitted values."""
+    kind = evidence.experiment.kind
+    responses = evidence.responses
+    places = {name: draws.mean(axis=0) for name, draws in expected.items()}
+    x = "fitted value"
+    if isinstance(kind, Cues) and len(kind.cues) == 1:
+        (cue,) = kind.cues
+        places = dict.fromkeys(expected, kind.as_heard(responses.trials["stimulus"].to_numpy())[cue].to_numpy())
+        x = _space(kind).label(cue)
+    panels = [_over(responses, places[name], draws, x, name) for name, draws in expected.items()]
+    caption = (
+        "Points are mean responses, in bins if there are many values. Lines are the fitted listener’s, with 90% bands."
     )
+    return Figure(caption, panels, columns=2, row_height=400)
 
 
-def _over_trials(likelihood: Likelihood, expected: dict[str, Array]) -> Figure:
-    trials = _trials(likelihood)
-    panels = [
-        _over(trials, trials["trial"].to_numpy(), draws, "trial", _outcome(likelihood), name)
-        for name, draws in expected.items()
-    ]
+def _over_trials(responses: Responses, expected: dict[str, Floats]) -> Figure:
+    trial = responses.trials["trial"].to_numpy()
+    panels = [_over(responses, trial, draws, "trial", name) for name, draws in expected.items()]
     return Figure("The same means, over the course of the experiment.", panels, columns=2, row_height=400)
 
 
-def _over(trials: pd.DataFrame, x: Array, expected: Array, x_title: str, y_title: str, title: str) -> Panel:
+def _over(responses: Responses, x: Floats, expected: Floats, x_title: str, title: str) -> Panel:
     """Observed and fitted means by condition, at each value of x or, if there are many, in bins of it."""
+    # In the study's order, so that each condition keeps its colour.
+    trials = responses.trials.astype({"condition": pd.CategoricalDtype(responses.schedule.conditions)})
+    share = (trials["y"] / trials["trials"]).to_numpy()
+    _, y_title = responses.task.axis_titles(responses.outcome)
     traces = []
     for i, (condition, rows) in enumerate(trials.groupby("condition", observed=True).indices.items()):
         edges = np.unique(x[rows])
         edges = edges if len(edges) <= _BINS else np.quantile(x[rows], np.arange(_BINS) / _BINS)
         bins, place = np.unique(np.searchsorted(edges, x[rows], side="right"), return_inverse=True)
         at, observed, *draws = group_means(
-            place, np.column_stack([x[rows], trials["y"].to_numpy()[rows], expected[:, rows].T]), len(bins)
+            place, np.column_stack([x[rows], share[rows], expected[:, rows].T]), len(bins)
         ).T
-        name, (low, high) = condition or "all", interval(np.array(draws), 0.9)
+        name = str(condition)
+        low, high = interval(np.array(draws), 0.9)
         traces += [
             band(at, low, high, name, i),
             points(at, observed, None, name, i),
@@ -135,7 +129,7 @@ def _over(trials: pd.DataFrame, x: Array, expected: Array, x_title: str, y_title
     return Panel(traces, titled(x_title), titled(y_title), title=title)
 
 
-def _posteriors(name: str, likelihood: Likelihood, z: Array) -> Figure:
+def _posteriors(name: str, likelihood: Likelihood, z: Floats) -> Figure:
     prior, panels = likelihood.named(np.random.default_rng(0).normal(size=(20_000, likelihood.size))), []
     for parameter, values in list(likelihood.named(z).items())[:_MOST_PARAMETERS]:
         logged = parameter.split("[")[0] in _ON_LOG_AXIS

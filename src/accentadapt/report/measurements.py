@@ -1,13 +1,13 @@
 """The report for `measure`."""
 
+from accentadapt.analysis.findings import Findings
 from accentadapt.report.figure import Figure, Panel, histogram, titled
 from accentadapt.report.page import Section, sections
-from accentadapt.study.measure import Measurements
-from accentadapt.study.result import Result
+from accentadapt.workflows.measure.workflow import Measurements
 
 
 @sections.register
-def _(evidence: Measurements, result: Result) -> list[Section]:
+def _(evidence: Measurements, result: Findings) -> list[Section]:
     panels = [
         Panel([histogram(result.tokens[name], 30)], titled(f"{name} ({unit})"), titled("tokens"))
         for name, unit in evidence.units.items()

@@ -4,17 +4,20 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import singledispatch
 from importlib.resources import files
-from typing import Any
+from typing import TypeAlias
 
 import pandas as pd
 from jinja2 import Environment, StrictUndefined
 from markupsafe import Markup
 
+from accentadapt.analysis.findings import Findings
+from accentadapt.design.schedule import Schedule
 from accentadapt.report.figure import Figure
-from accentadapt.study.result import Result
 from accentadapt.version import __version__
 
 _MOST_ROWS = 200
+
+Part: TypeAlias = str | list[str] | Figure | pd.DataFrame
 
 
 @dataclass(frozen=True)
@@ -22,21 +25,36 @@ class Section:
     """`parts` are paragraphs, lists of points, figures and tables, in order."""
 
     title: str
-    parts: Sequence[str | list[str] | Figure | pd.DataFrame]
+    parts: Sequence[Part]
 
 
 @singledispatch
-def sections(evidence: Any, result: Result) -> list[Section]:
+def sections(evidence: object, result: Findings) -> list[Section]:
     """Each kind of evidence registers its own sections. Without any, the tables speak for themselves."""
     return [Section(name.replace("_", " ").capitalize(), [table]) for name, table in result.tables.items()]
 
 
-def render(result: Result) -> str:
+@sections.register(list)
+def _(evidence: list[Section], result: Findings) -> list[Section]:
+    return evidence
+
+
+def sections_of(result: Findings) -> list[Section]:
+    """What a result's report shows below its answer."""
+    return sections(result.evidence, result)
+
+
+def in_last_phase(table: pd.DataFrame, schedule: Schedule) -> pd.DataFrame:
+    return table[table["phase"] == schedule.phases[-1]] if "phase" in table else table
+
+
+def render(result: Findings) -> str:
     environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "ensure_ascii": False}
     environment.tests.update(figure=lambda p: isinstance(p, Figure), table=lambda p: isinstance(p, pd.DataFrame))
     environment.filters["cell"] = _cell
-    here, body = files(__package__), sections(result.evidence, result)
+    here = files(__package__)
+    body = sections_of(result)
     drawn = any(isinstance(part, Figure) for section in body for part in section.parts)
     plotly = (files("plotly") / "package_data" / "plotly.min.js").read_text("utf-8") if drawn else ""
     return environment.from_string((here / "page.html").read_text("utf-8")).render(
@@ -50,7 +68,7 @@ def render(result: Result) -> str:
     )
 
 
-def _cell(value: Any) -> str:
+def _cell(value: object) -> str:
     if pd.isna(value):
         return ""
     if isinstance(value, bool):

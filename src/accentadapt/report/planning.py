@@ -2,18 +2,20 @@
 
 import pandas as pd
 
+from accentadapt.analysis.findings import Findings
+from accentadapt.phrases import percent
 from accentadapt.report.assumptions import listener_assumptions
 from accentadapt.report.figure import Figure, Panel, Trace, band, curve, histogram, titled
 from accentadapt.report.page import Section, sections
-from accentadapt.study.phrases import percent
-from accentadapt.study.power import PowerEvidence
-from accentadapt.study.result import Result
-from accentadapt.study.selection.gains import Selection
+from accentadapt.workflows.power.workflow import PowerEvidence
+from accentadapt.workflows.select.gains import Selection
 
 
 @sections.register
-def _(evidence: PowerEvidence, result: Result) -> list[Section]:
-    analysis, settings, curves = evidence.analysis, evidence.settings, result.curves
+def _(evidence: PowerEvidence, result: Findings) -> list[Section]:
+    experiment = evidence.experiment
+    settings = experiment.plan
+    curves = result.curves
     y, target = titled("power", range=[0, 1.03], tickformat=".0%"), [("y", settings.target)]
 
     def drawn(rows: pd.DataFrame, x: str) -> list[Trace]:
@@ -28,7 +30,7 @@ def _(evidence: PowerEvidence, result: Result) -> list[Section]:
         f"Bands are 95% Monte Carlo intervals from {settings.simulations:,} experiments. The dotted line is the target."
     )
     text = (
-        "Power counts significant results (p < .05) in favour of the first condition, and wrong_sign those against it. "
+        "Power counts significant results (p < .05) in the expected direction, and wrong_sign those against it. "
         "With no effect, the two should add up to about 5%. Fits that failed count as neither."
     )
     found = [
@@ -39,7 +41,7 @@ def _(evidence: PowerEvidence, result: Result) -> list[Section]:
     ]
     by_items, by_exposure = curves[curves["exposure"] == 1], curves[curves["test_items"] == curves["test_items"].max()]
     axes = {
-        "test_items": titled(f"test {analysis.unit}s"),
+        "test_items": titled(f"test {evidence.unit}s"),
         "exposure": titled("share of the exposure", tickformat=".0%"),
     }
     panels = [
@@ -53,25 +55,25 @@ def _(evidence: PowerEvidence, result: Result) -> list[Section]:
             "and random subsets of these recordings."
         )
         found.append(Section("Fewer test items, or less exposure", [Figure(caption, panels, row_height=330)]))
-    source = "the pilot" if evidence.piloted else f"published {analysis.task} data"
+    source = "the pilot" if evidence.piloted else f"published {evidence.task.name} data"
     uncertain = (
         "Each draws a listener from resamples of the prior, or from a fit."
-        if evidence.design.spec.tokens
+        if experiment.kind.varies(experiment.recipes[0])
         else "The listener’s parameters are taken as known."
     )
     assumptions = [
-        "Each simulated experiment has new item effects and new participants, who answer every test item, "
-        f"and is analysed with {analysis.effect_formula}. {uncertain}",
-        "The share of the effect multiplies each item’s predicted difference between the conditions.",
-        f"The values below are from {source}, unless the study sets them. They are in {analysis.scale}.",
-        *listener_assumptions(evidence.design.recipes[:1]),
+        "Each simulated experiment has new item effects and new participants, who answer every test item of their "
+        f"list, and is analysed with {evidence.formula}. {uncertain}",
+        "The share of the effect multiplies all that exposure is predicted to do to each item.",
+        f"The values below are from {source}, unless the study sets them. They are in {evidence.task.scale}.",
+        *listener_assumptions(experiment.recipes[:1]),
     ]
     variation = pd.DataFrame(list(evidence.variation), columns=["setting", "value"])
     return [*found, Section("Assumptions", [assumptions, variation])]
 
 
 @sections.register
-def _(evidence: Selection, result: Result) -> list[Section]:
+def _(evidence: Selection, result: Findings) -> list[Section]:
     bars = histogram(evidence.random, 20, "random selections", 7)
     ours = curve([evidence.selected.mean()] * 2, [0, bars["y"].max()], "this selection", 0, marked=True)
     panel = Panel([bars, ours], titled(f"predicted {evidence.measure}"), titled("selections"))

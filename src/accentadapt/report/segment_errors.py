@@ -3,17 +3,17 @@
 import numpy as np
 import pandas as pd
 
+from accentadapt.analysis.findings import Findings
 from accentadapt.report.figure import SEQUENTIAL, Figure, Panel, titled
 from accentadapt.report.page import Section, sections
 from accentadapt.segments.counts import Inventory
-from accentadapt.study.count_errors import ErrorCounts
-from accentadapt.study.result import Result
+from accentadapt.workflows.errors import ErrorCounts
 
 _MOST_ERRORS, _MOST_ACCENTS = 30, 30
 
 
 @sections.register
-def _(evidence: ErrorCounts, result: Result) -> list[Section]:
+def _(evidence: ErrorCounts, result: Findings) -> list[Section]:
     if result.errors.empty:
         return []
     words = evidence.words

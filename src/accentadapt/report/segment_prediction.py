@@ -1,50 +1,50 @@
 """The reports for `predict` and `advantages` on a segment study."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 
+from accentadapt.analysis.findings import Findings
+from accentadapt.design.schedule import Schedule
+from accentadapt.kinds.segments.kind import Segments
 from accentadapt.report.assumptions import segment_assumptions
 from accentadapt.report.dots import forest_panel
 from accentadapt.report.figure import GREY, Figure, Panel, Trace, colour, error_bars, symbol, titled
-from accentadapt.report.page import Section, sections
+from accentadapt.report.page import Part, Section, in_last_phase, sections
 from accentadapt.report.segment_errors import accent_heat_map, frequent_errors
 from accentadapt.segments.listeners import HierarchicalListener
-from accentadapt.study.advantages import ADVANTAGES, Advantages
-from accentadapt.study.design import FINAL
-from accentadapt.study.predict_segments import SegmentPrediction
-from accentadapt.study.result import Result
-from accentadapt.study.segment_design import SegmentDesign
+from accentadapt.workflows.advantages import ADVANTAGES, Advantages
+from accentadapt.workflows.predict import Prediction
 
 _MOST_TALKERS, _MOST_LISTENERS, _MOST_SHRUNK = 6, 8, 40
 
 
-@sections.register
-def _(evidence: SegmentPrediction, result: Result) -> list[Section]:
-    design = evidence.design
-    headline = result.effects[result.effects["listener"] == design.recipes[0].name]
-    effects = "Differences between conditions for the first listener, with 95% jackknife intervals over test sentences."
+def segment_sections(kind: Segments, evidence: Prediction, result: Findings) -> list[Section]:
+    schedule = evidence.experiment.schedule
+    side_by_side: list[Part] = [_conditions(kind, schedule, result)]
+    headline = result.effects[result.effects["listener"] == kind.recipes[0].name]
+    if len(headline):
+        side_by_side += [
+            "Differences for the first listener, with 95% jackknife intervals over test sentences.",
+            headline,
+        ]
     found = [
-        Section(
-            "Conditions side by side", [_conditions(design, result), *([effects, headline] if len(headline) else [])]
-        ),
-        Section("Errors by accent", [accent_heat_map(design.words)]),
-        *_shrinkage(design),
-        Section("The hardest sentences", _hardest(design, result)),
+        Section("Conditions side by side", side_by_side),
+        Section("Errors by accent", [accent_heat_map(kind.rows)]),
+        *_shrinkage(kind),
+        Section("The hardest sentences", _hardest(kind, schedule, result)),
     ]
     if len(result.accents):
         text = "Listeners who are not told a new talker’s accent infer it from all of that talker’s test sentences."
         found.append(Section("Which accent is it?", [text, result.accents]))
-    return [*found, Section("Assumptions", [segment_assumptions(design), result.listener_parameters])]
+    return [*found, Section("Assumptions", [segment_assumptions(kind), result.listener_parameters])]
 
 
 @sections.register
-def _(evidence: Advantages, result: Result) -> list[Section]:
-    return [advantages_section(evidence, result), Section("Assumptions", [segment_assumptions(evidence.design)])]
+def _(evidence: Advantages, result: Findings) -> list[Section]:
+    return [advantages_section(evidence, result), Section("Assumptions", [segment_assumptions(evidence.kind)])]
 
 
-def advantages_section(evidence: Advantages, result: Result) -> Section:
+def advantages_section(evidence: Advantages, result: Findings) -> Section:
     n, size, table = evidence.talkers, evidence.sentences, result.advantages
     method = [
         f"Every condition hears {n * size} sentences, and is tested on {size} others from one talker.",
@@ -66,12 +66,8 @@ def advantages_section(evidence: Advantages, result: Result) -> Section:
     return Section("The three advantages", [method, Figure(caption, panels, row_height=height), table])
 
 
-def _final(table: pd.DataFrame) -> pd.DataFrame:
-    return table[table["phase"] == FINAL] if "phase" in table else table
-
-
-def _conditions(design: SegmentDesign, result: Result) -> Figure:
-    summary = _final(result.summary)
+def _conditions(kind: Segments, schedule: Schedule, result: Findings) -> Figure:
+    summary = in_last_phase(result.summary, schedule)
     panels: list[Panel] = []
     talkers = list(summary.groupby("talker", sort=False))
     for talker, rows in talkers[:_MOST_TALKERS]:
@@ -83,16 +79,16 @@ def _conditions(design: SegmentDesign, result: Result) -> Figure:
         y = titled("", type="category", autorange="reversed", showticklabels=len(panels) % 2 == 0)
         panels.append(Panel(traces, titled("log p of the test errors (higher is better)"), y, title=f"talker {talker}"))
     caption = "How well each listener expects each test talker’s errors, after each exposure."
-    if len(talkers) > _MOST_TALKERS or len(design.recipes) > _MOST_LISTENERS:
+    if len(talkers) > _MOST_TALKERS or len(kind.recipes) > _MOST_LISTENERS:
         caption += f" At most {_MOST_TALKERS} talkers and {_MOST_LISTENERS} listeners are drawn."
-    return Figure(caption, panels, columns=2, row_height=130 + 34 * len(design.conditions))
+    return Figure(caption, panels, columns=2, row_height=130 + 34 * len(schedule.conditions))
 
 
-def _shrinkage(design: SegmentDesign) -> list[Section]:
-    naive = design.naive_listener(design.recipes[0])
+def _shrinkage(kind: Segments) -> list[Section]:
+    naive = kind.naive_listener(kind.recipes[0])
     if not isinstance(naive, HierarchicalListener):
         return []
-    listener, errors = naive.expose(design.words), frequent_errors(design.words, 3)
+    listener, errors = naive.expose(kind.rows), frequent_errors(kind.rows, 3)
     heard = listener.heard.take(np.argsort(listener.heard.accents, kind="stable")[:_MOST_SHRUNK])
     rates, accents = listener.rates(errors, heard.talkers), list(pd.unique(heard.accents))
     unit = "list" if naive.inventory.amount == "lists" else "opportunity"
@@ -147,11 +143,11 @@ def _interval(row: pd.DataFrame, x: float, tint: str) -> Trace:
     }
 
 
-def _hardest(design: SegmentDesign, result: Result) -> list[Any]:
-    rows = _final(result.predictions)
-    rows = rows[rows["listener"] == design.recipes[0].name]
+def _hardest(kind: Segments, schedule: Schedule, result: Findings) -> list[Part]:
+    rows = in_last_phase(result.predictions, schedule)
+    rows = rows[rows["listener"] == kind.recipes[0].name]
     hardest = rows.groupby(["talker", "item"])["log_p"].mean().nsmallest(10).reset_index()
-    words = design.words.merge(hardest[["talker", "item"]])
+    words = kind.rows.merge(hardest[["talker", "item"]])
     words["shown"] = (words["word"] + " [" + words["alignment"] + "]").str.strip()
     sentence = words.groupby(["talker", "item"])["word"].agg(" ".join).rename("sentence")
     wrong = words[words["errors"] != ""].groupby(["talker", "item"])["shown"].agg(", ".join).rename("aligned errors")

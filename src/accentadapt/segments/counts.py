@@ -9,12 +9,14 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from accentadapt.arrays import Array
+from accentadapt.arrays import Array, Integers
 from accentadapt.errors import InputError, listing, quoted
 from accentadapt.segments.alignment import GAP
 from accentadapt.segments.symbols import NOTHING
 
 Amount = Literal["opportunities", "lists"]
+# Where several sentences are scored as one item, this column says which sentence each word is from.
+POOLED_FROM = "pooled_from"
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,7 +92,7 @@ class Inventory:
     def count(self, words: pd.DataFrame, by: Sequence[str] = ("talker",)) -> tuple[pd.DataFrame, Counts]:
         """The groups of aligned words, in order of appearance, and their counts."""
         keys = list(dict.fromkeys([*by, "talker", "accent"]))
-        group = words.groupby(keys, sort=False).ngroup().to_numpy()
+        group = _groups(words, keys)
         groups = words[keys].iloc[np.unique(group, return_index=True)[1]].reset_index(drop=True)
         total = summing(group, len(groups))
         counts = _tally(words["errors"], {error: k for k, error in enumerate(self.types)}, total)
@@ -115,6 +117,15 @@ class Inventory:
         return groups, Counts(groups["talker"].to_numpy(object), groups["accent"].to_numpy(object), counts, amounts)
 
 
+def _groups(words: pd.DataFrame, keys: Sequence[str]) -> Integers:
+    """As groupby's ngroup, in order of appearance. For a few sentences, this is several times as quick."""
+    group = np.zeros(len(words), dtype=np.intp)
+    for key in keys:
+        codes, values = pd.factorize(words[key].array, use_na_sentinel=False)
+        group = pd.factorize(group * len(values) + codes)[0]
+    return group
+
+
 def _tally(texts: pd.Series, position: dict[str, int], total: sparse.csr_array) -> Array:
     """How often each token in `position` occurs in each group, with a last column for all others."""
     text, distinct = pd.factorize(texts)
@@ -122,11 +133,12 @@ def _tally(texts: pd.Series, position: dict[str, int], total: sparse.csr_array) 
     columns = [position.get(token, len(position)) for cell in tokens for token in cell]
     starts = np.cumsum([0, *map(len, tokens)])
     occurs = sparse.csr_array((np.ones(len(columns)), columns, starts), shape=(len(tokens), len(position) + 1))
-    return (total @ summing(text, len(tokens)).T @ occurs).toarray()
+    return (total @ occurs[text]).toarray()
 
 
 def _sentence_shares(words: pd.DataFrame) -> Array:
     """Each word's share of its sentence. A sentence that is played twice adds up to 2."""
-    sentence = words.groupby(["talker", "item"], sort=False).ngroup().to_numpy()
-    first = ~words.duplicated(["talker", "item", "position"]) if "position" in words else ~words.index.duplicated()
+    keys = ["talker", POOLED_FROM if POOLED_FROM in words else "item"]
+    sentence = _groups(words, keys)
+    first = ~words.duplicated([*keys, "position"]) if "position" in words else ~words.index.duplicated()
     return 1 / np.bincount(sentence, first)[sentence]

@@ -1,20 +1,25 @@
 """Listeners who learn how often talkers make each segmental error."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
-from typing import Any, Literal, Self
+from typing import Literal, Self
 
 import numpy as np
 import pandas as pd
 from scipy.special import logsumexp, softmax
 
-from accentadapt.arrays import Array
+from accentadapt.arrays import Array, Floats, Integers
 from accentadapt.errors import InputError
+from accentadapt.options import checked_options
 from accentadapt.segments.counts import Amount, Counts, Inventory, check_accents
 from accentadapt.segments.hierarchy import log_predictive, rate_quantiles
 from accentadapt.segments.learning import learn_parameters
 from accentadapt.segments.tree import Parameters, Tree
+from accentadapt.trials import Trials
 
 NEW_ACCENT = "a new accent"
+# Set in the `attrs` of a prediction by a listener for whom sentences together are not the sum of each alone.
+POOLS = "pools"
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -33,24 +38,48 @@ class HierarchicalListener:
     score: Literal["all", "present"] = "all"
 
     @classmethod
+    @checked_options
     def from_words(
         cls,
         words: pd.DataFrame,
         *,
         learn_from: pd.DataFrame | None = None,
+        prior_mean: float | None = None,
+        overall_variance: float | None = None,
+        accent_variance: float | None = None,
+        talker_variance: float | None = None,
         amount: Amount = "opportunities",
         list_size: int = 16,
         infer_accent: bool = False,
         score: Literal["all", "present"] = "all",
-        **parameters: float,
     ) -> Self:
-        """A listener who has heard nothing yet, and knows the error types in these aligned words.
+        """A listener who has heard nothing yet.
 
-        Any of `prior_mean`, `overall_variance`, `accent_variance` and `talker_variance` that is not given is
-        learned from `learn_from`, by default all the words.
+        Parameters
+        ----------
+        words
+            Aligned words, from `aa.align`. The listener knows the types of error in them, so include the test's.
+        learn_from
+            The words from which any of the next four is learned if it is not given. By default, all the words.
+        prior_mean
+            The log of a typical error's rate.
+        overall_variance, accent_variance, talker_variance
+            How much log rates vary between types of error, between accents, and between an accent's talkers.
+        amount, list_size
+            What a rate is counted against: "opportunities" for the error, or "lists" of this many sentences.
+        infer_accent
+            Whether the listener must work out a new talker's accent, instead of being told it.
+        score
+            "all" also scores the errors that did not occur, and "present" only those that did.
         """
         inventory = Inventory.of(words, amount, list_size)
-        given = {**parameters, **cls.fixed()}
+        stated = {
+            "prior_mean": prior_mean,
+            "overall_variance": overall_variance,
+            "accent_variance": accent_variance,
+            "talker_variance": talker_variance,
+        }
+        given = {name: value for name, value in stated.items() if value is not None} | cls.fixed()
         learn_from = words if learn_from is None else learn_from
         corpus = inventory.count(learn_from[:0] if len(given) == 4 else learn_from)[1].by_talker()
         learned = learn_parameters(Tree(corpus.counts, corpus.amounts, pd.factorize(corpus.accents)[0]), given)
@@ -71,7 +100,27 @@ class HierarchicalListener:
         """Each sentence's `talker`, `item`, number of `errors`, and the log probability `log_p` of those errors."""
         sentences, counts = self.inventory.count(test, ["talker", "item"])
         errors = counts.counts.sum(axis=1).astype(int)
-        return sentences[["talker", "item"]].assign(errors=errors, log_p=self.log_p(counts))
+        predicted = sentences[["talker", "item"]].assign(errors=errors, log_p=self.log_p(counts))
+        predicted.attrs[POOLS] = True
+        return predicted
+
+    def predict_lists(self, trials: Trials) -> Floats:
+        """`expose` and `predict` down whole lists, counting each stretch of words only once. See `aa.Trials`."""
+        inventory = self.inventory
+
+        def counts(which: Integers, is_test: bool) -> Counts:
+            def count() -> Counts:
+                words = trials.rows_of(which).assign(trial=np.repeat(np.arange(len(which)), trials.sizes[which]))
+                return inventory.count(words, ["trial", "item"] if is_test else ["talker"])[1]
+
+            key = (inventory.types, inventory.amount, inventory.list_size, is_test, trials.key_of(which))
+            return trials.once(key, count)
+
+        return trials.each_list(
+            self,
+            answer=lambda listener, which: listener.log_p(counts(which, is_test=True))[None],
+            hear=lambda listener, which, _: listener.expose(counts(which, is_test=False)),
+        )
 
     def log_p(self, test: Counts) -> Array:
         """log p(row | everything heard), for each row by itself."""
@@ -88,7 +137,7 @@ class HierarchicalListener:
         index = pd.MultiIndex.from_product([counts.talkers, [*self._accents, NEW_ACCENT]], names=["talker", "accent"])
         return pd.DataFrame({"probability": posterior.ravel()}, index=index).reset_index()
 
-    def rates(self, types: Any = None, talkers: Any = None) -> pd.DataFrame:
+    def rates(self, types: Iterable[str] | None = None, talkers: Iterable[str] | None = None) -> pd.DataFrame:
         """Posterior error rates, per opportunity or per list: the `median`, and `low` and `high` for 95%.
 
         One row for each error type overall, in each accent heard, and for each talker heard; or only for the

@@ -6,23 +6,21 @@ from typing import NamedTuple
 
 import numpy as np
 
-from accentadapt.arrays import Array
+from accentadapt.arrays import Array, Integers, expand
 from accentadapt.errors import AccentAdaptError
 from accentadapt.stats.formula.matrices import Matrices
 from accentadapt.stats.mixed.model import TEST_COLUMNS, Method, MixedModel
-from accentadapt.stats.resampling import expand
 
 
 class Units(NamedTuple):
     """A grouping factor to resample: `size` of its levels (or as many as it has) within each row's `stratum`.
 
-    Each draw is a new level, unless `ids` is "kept" (a level drawn twice is one) or "shared" (across strata).
+    Each draw is a new level.
     """
 
     factor: str
     stratum: Array
     size: int | None = None
-    ids: str = "new"
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,16 +40,15 @@ class CrossedBootstrap:
         except AccentAdaptError:
             return np.full((len(self.contrasts), len(TEST_COLUMNS)), np.nan)
 
-    def draw(self, rng: np.random.Generator) -> tuple[Array, dict[str, Array]]:
+    def draw(self, rng: np.random.Generator) -> tuple[Integers, dict[str, Integers]]:
         """The rows of one replicate, and their new codes for both factors."""
-        order, starts, sizes, strata = self._layout
-        (who, who_ids), (what, what_ids) = (
-            _draw(units, levels, rng) for units, levels in zip((self.participants, self.items), strata)
-        )
-        cells = (who[:, None] * sizes.shape[1] + what).ravel()
+        order, starts, sizes, (participant_strata, item_strata) = self._layout
+        participants = _draw(self.participants, participant_strata, rng)
+        items = _draw(self.items, item_strata, rng)
+        cells = (participants[:, None] * sizes.shape[1] + items).ravel()
         positions, cell = expand(starts, sizes.ravel(), cells)
-        ids = {self.participants.factor: who_ids[cell // len(what)], self.items.factor: what_ids[cell % len(what)]}
-        return order[positions], ids
+        participant, item = np.divmod(cell, len(items))
+        return order[positions], {self.participants.factor: participant, self.items.factor: item}
 
     @cached_property
     def _layout(self) -> tuple[Array, Array, Array, list[list[Array]]]:
@@ -67,9 +64,5 @@ class CrossedBootstrap:
         return np.argsort(cell, kind="stable"), np.cumsum(sizes) - sizes, sizes.reshape(who.max() + 1, -1), strata
 
 
-def _draw(units: Units, strata: list[Array], rng: np.random.Generator) -> tuple[Array, Array]:
-    drawn = [rng.choice(levels, units.size or len(levels)) for levels in strata]
-    levels = np.concatenate(drawn)
-    if units.ids == "shared":
-        return levels, np.concatenate([np.arange(len(part)) for part in drawn])
-    return levels, levels if units.ids == "kept" else np.arange(len(levels))
+def _draw(units: Units, strata: list[Integers], rng: np.random.Generator) -> Integers:
+    return np.concatenate([rng.choice(levels, units.size or len(levels)) for levels in strata])

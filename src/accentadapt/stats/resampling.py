@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from accentadapt.arrays import Array
+from accentadapt.arrays import Array, expand
 
 
 class NestedBootstrap:
@@ -22,13 +22,6 @@ class NestedBootstrap:
         slots, draw = expand(self._start, self._size, rng.integers(len(self._size), size=len(self._size)))
         offsets = (rng.random(len(slots)) * self._cell_size[slots]).astype(np.intp)
         return np.stack([self._order[self._cell_start[slots] + offsets], draw])
-
-
-def expand(starts: Array, sizes: Array, chosen: Array) -> tuple[Array, Array]:
-    """The positions in the `chosen` runs of a sorted array, and which choice each came from."""
-    lengths = sizes[chosen]
-    choice = np.repeat(np.arange(len(chosen)), lengths)
-    return (starts[chosen] - np.cumsum(lengths) + lengths)[choice] + np.arange(len(choice)), choice
 
 
 def bootstrap_weights(size: int, rng: np.random.Generator) -> Array:

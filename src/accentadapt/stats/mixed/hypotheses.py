@@ -17,15 +17,10 @@ from accentadapt.stats.mixed.logistic import LogisticFit
 
 def f_table(matrices: Matrices, fit: Fit) -> pd.DataFrame:
     """An F test for each term. A logistic model's has infinite df, and so is Wald's chi-square over its df."""
-    estimates = fit.estimates
-    covariance = fit.covariance
     tests = {}
     for term, hypothesis in _type_three(matrices).items():
-        # Along these directions the estimates are independent, so F is the mean of their t².
-        variances, directions = np.linalg.eigh(hypothesis @ covariance @ hypothesis.T)
-        contrasts = directions.T @ hypothesis
-        statistic = np.mean((contrasts @ estimates) ** 2 / variances)
-        tests[term] = (len(contrasts), _combined_df(fit.df(contrasts)), statistic)
+        statistic, df = joint_test(hypothesis, fit)
+        tests[term] = (len(hypothesis), df, statistic)
     table = pd.DataFrame(list(tests.values()), pd.Index(tests, name="term"), ["num_df", "den_df", "F"], dtype=float)
     table["num_df"] = table["num_df"].astype(int)
     if isinstance(fit, LogisticFit):
@@ -34,6 +29,24 @@ def f_table(matrices: Matrices, fit: Fit) -> pd.DataFrame:
     table.insert(0, "mean_sq", table["F"] * fit.sigma**2 * matrices.mean_weight)
     table.insert(0, "sum_sq", table["mean_sq"] * table["num_df"])
     return table.assign(p=fdtrc(table["num_df"], table["den_df"], table["F"]))
+
+
+def joint_test(hypothesis: Floats, fit: Fit) -> tuple[float, float]:
+    """The F for several contrasts all being zero, and its denominator df."""
+    # Along these directions the estimates are independent, so F is the mean of their t².
+    variances, directions = np.linalg.eigh(hypothesis @ fit.covariance @ hypothesis.T)
+    contrasts = directions.T @ hypothesis
+    return float(np.mean((contrasts @ fit.estimates) ** 2 / variances)), _combined_df(fit.df(contrasts))
+
+
+def term_hypotheses(matrices: Matrices) -> dict[str, Floats]:
+    """Each term's Type III hypothesis or, where the model has none, that the term's own coefficients are zero."""
+    try:
+        return _type_three(matrices)
+    except InputError:
+        columns = matrices.predictors.fixed
+        own = np.split(np.eye(len(matrices.names)), np.cumsum(columns.widths)[:-1])
+        return {term_name(tuple(term)): rows for term, rows in zip(columns.terms, own)}
 
 
 def _type_three(matrices: Matrices) -> dict[str, Floats]:

@@ -12,17 +12,19 @@ from scipy.special import expit, stdtr, stdtrit
 
 from accentadapt.arrays import Floats, single_threaded
 from accentadapt.errors import InputError, listing, nearest, quoted, require_choice
+from accentadapt.options import known_options
 from accentadapt.stats.formula.matrices import Codings, Matrices, model_matrices
 from accentadapt.stats.formula.values import Level
 from accentadapt.stats.mixed.fitting import Fit, Method, fit_matrices, profile_limits
 from accentadapt.stats.mixed.grid import Combinations, grid_combinations
-from accentadapt.stats.mixed.hypotheses import f_table
+from accentadapt.stats.mixed.hypotheses import f_table, joint_test
 from accentadapt.stats.mixed.prediction import linear_predictor, new_rows
 
 TEST_COLUMNS = ["estimate", "se", "df", "statistic", "p"]
 _TEST_INDEX = pd.Index(TEST_COLUMNS)
 
 
+@known_options
 def lmer(
     formula: str,
     data: pd.DataFrame,
@@ -52,6 +54,7 @@ def lmer(
     return MixedModel.fit(matrices, "REML" if reml else "ML")
 
 
+@known_options
 def glmer(
     formula: str, data: pd.DataFrame, *, coding: Codings = None, weights: str | ArrayLike | None = None
 ) -> "MixedModel":
@@ -166,6 +169,10 @@ class MixedModel:
         statistic = estimate / se
         return np.column_stack([estimate, se, dfs, statistic, 2 * stdtr(dfs, -np.abs(statistic))])
 
+    def joint_test(self, contrasts: Floats) -> tuple[float, float]:
+        """The F for all the rows of `contrasts` being zero, and its denominator df."""
+        return joint_test(contrasts, self._fit)
+
     def contrast(self, weights: Mapping[str, float] | Sequence[float], df: float | None = None) -> pd.Series:
         """The test of a weighted sum of coefficients, given by name or in order. `df` replaces the model's own."""
         names = self.matrices.names
@@ -179,6 +186,7 @@ class MixedModel:
             raise InputError(f"a contrast needs {len(names)} weights, not all zero.")
         return pd.Series(self.test(np.array([weights], dtype=float), df)[0], TEST_COLUMNS)
 
+    @known_options
     def confint(self, level: float = 0.95, *, method: Literal["wald", "profile"] = "wald") -> pd.DataFrame:
         """Confidence intervals for the fixed effects, as `low` and `high`.
 
@@ -206,6 +214,7 @@ class MixedModel:
         """
         return f_table(self.matrices, self._fit)
 
+    @known_options
     def marginal_means(
         self,
         of: str | Sequence[str] = (),
@@ -242,6 +251,7 @@ class MixedModel:
             table[["probability", "probability_low", "probability_high"]] = expit(table[["estimate", "low", "high"]])
         return pd.concat([wanted.labels, table], axis=1)
 
+    @known_options
     def simple_effects(
         self,
         of: str,
@@ -271,6 +281,7 @@ class MixedModel:
         tests = self._tests(wanted, df)
         return pd.concat([wanted.labels, tests, *([] if level is None else [_limits(tests, level)])], axis=1)
 
+    @known_options
     def predict(
         self,
         new: pd.DataFrame | None = None,

@@ -1,0 +1,1 @@
+"""What workflows share: responses, effects, the link, pilots, simulated participants, and running in parallel."""

@@ -1,0 +1,90 @@
+"""A study with its files read: what every workflow starts from."""
+
+from functools import cached_property
+from pathlib import Path
+
+from accentadapt.design.blocks import planned_schedule
+from accentadapt.design.effects import Effect, chosen_effect
+from accentadapt.design.own_trials import OwnTrials
+from accentadapt.design.recipes import Recipe
+from accentadapt.design.schedule import Schedule
+from accentadapt.design.spec import Power, StudySpec, TaskName
+from accentadapt.errors import InputError, listing, quoted
+from accentadapt.kinds import open_kind
+from accentadapt.kinds.forecast import Forecast
+from accentadapt.tasks import TASKS, Task
+
+
+class Experiment:
+    """The settings, the `kind` of evidence with its stimuli and listeners, and the schedule of trials."""
+
+    def __init__(self, spec: StudySpec, folder: Path, seed: int) -> None:
+        self.spec = spec
+        self.folder = folder
+        self.seed = seed
+        self.kind = open_kind(spec, folder, seed)
+        # The files that have been read, beside the kind's own.
+        self.hashes: dict[Path, str] = {}
+        self._schedules: list[Schedule] = []
+        self._planned = None
+        if spec.has_plan:
+            self._planned = self._checked(planned_schedule(spec.conditions, spec.test, self.kind))
+
+    @property
+    def recipes(self) -> list[Recipe]:
+        return self.kind.recipes
+
+    @property
+    def schedule(self) -> Schedule:
+        """What is to be played: the study file's conditions or, if it has none, the participants' own trials."""
+        if self._planned is not None:
+            return self._planned
+        if not self.spec.has_own_trials:
+            raise InputError("this question needs a [test] table, or responses with trial_by_trial = true. Add one.")
+        return self.own_trials.schedule
+
+    @cached_property
+    def own_trials(self) -> OwnTrials:
+        assert self.spec.responses is not None
+        own = OwnTrials.read(self.spec.responses, self.folder, self.kind, self.kind.describing_columns)
+        self._checked(own.schedule)
+        self.hashes |= own.table.hashes
+        return own
+
+    def forecast(self, schedule: Schedule) -> Forecast:
+        return Forecast(self.kind, schedule, self.seed)
+
+    def task(self, name: TaskName) -> Task:
+        if name not in self.kind.tasks:
+            raise InputError(
+                f"the task for this kind of study is one of {listing(self.kind.tasks)}, not {quoted(name)}."
+            )
+        return TASKS[name]
+
+    @property
+    def plan(self) -> Power:
+        return self.spec.power or Power()
+
+    @property
+    def planned_task(self) -> Task:
+        """The task that participants will be given."""
+        responses = self.spec.responses
+        return self.task(self.plan.task or (responses.task if responses else self.kind.tasks[0]))
+
+    def named_effect(self, schedule: Schedule) -> Effect | None:
+        """The effect that [power] names, if it names one that this schedule has."""
+        if self.plan.contrast is None and self.plan.phases is None:
+            return None
+        try:
+            return chosen_effect(schedule, self.plan.contrast, self.plan.phases, "power")
+        except InputError:
+            # `power` says what is wrong with it. Other questions do not depend on it.
+            return None
+
+    def notes(self) -> list[str]:
+        return list(dict.fromkeys(note for schedule in self._schedules for note in self.kind.notes(schedule)))
+
+    def _checked(self, schedule: Schedule) -> Schedule:
+        self.kind.check(schedule)
+        self._schedules.append(schedule)
+        return schedule

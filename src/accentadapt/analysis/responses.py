@@ -1,0 +1,140 @@
+"""Participants' responses, joined to the schedule and scored."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from accentadapt.analysis.experiment import Experiment
+from accentadapt.arrays import Floats
+from accentadapt.design.schedule import EXPOSURE, Cells, Schedule
+from accentadapt.design.sources import open_source, require_known
+from accentadapt.design.spec import ResponseSource
+from accentadapt.design.stimuli import find_rows
+from accentadapt.errors import InputError, about, counted, listing, quoted
+from accentadapt.files.tables import require_filled
+from accentadapt.tasks import Task
+from accentadapt.tasks.outcome import Outcome
+
+_GIVEN = ["participant", "response", "rated_as", "keywords"]
+
+
+@dataclass(frozen=True, eq=False)
+class Responses:
+    """`trials` has a row for each response: the participant, its trial's columns in the schedule, and its score.
+
+    Its `cell` is one of the `cells`, whose trials' predictions are averaged for it. Those are a stimulus's repeats in
+    one phase, or just one trial where the table says exactly what each participant heard.
+    """
+
+    source: ResponseSource
+    task: Task
+    outcome: Outcome
+    schedule: Schedule
+    cells: Cells
+    trials: pd.DataFrame
+    notes: list[str]
+
+    @classmethod
+    def read(cls, experiment: Experiment, source: ResponseSource | None = None, within: bool = True) -> Self:
+        """The study's own responses, unless another `source` is given. For `within`, see `Task.score`."""
+        source = source or experiment.spec.responses
+        assert source is not None
+        task = experiment.task(source.task)
+        if source.trial_by_trial:
+            schedule = experiment.own_trials.schedule
+            table = experiment.own_trials.table
+        else:
+            schedule = experiment.schedule
+            optional = ["condition", "phase", "role", "list", "talker", "category", "pair", "keywords"]
+            table = open_source(source, experiment.folder, ["participant", "item", "response", *task.columns], optional)
+            experiment.hashes |= table.hashes
+
+        outcome = Outcome.of(schedule.answered, experiment.kind.categories)
+        with about(table.name):
+            if source.trial_by_trial:
+                given, cells, cell = _in_own_trials(table.frame, schedule, task)
+            else:
+                given, cells, cell = _in_planned_trials(table.frame, schedule, bool(experiment.spec.conditions))
+            require_filled(given, ["participant", *task.columns])
+            trials = cells.table.iloc[cell].set_axis(given.index).assign(cell=cell)
+            trials, notes = task.score(trials.join(given[given.columns.intersection(_GIVEN)]), source, outcome, within)
+        if schedule.own_trials and len(schedule.heard):
+            labels = "with" if (schedule.heard["label"] != "").any() or not outcome.categories else "without"
+            people = counted(len(schedule.lists), "participant")
+            notes.append(f"Each of {people} learned from their own earlier trials, {labels} labels.")
+        return cls(source, task, outcome, schedule, cells, trials, notes)
+
+    def predicted(self, predictions: Floats) -> Floats:
+        """Each response's p or log p (..., responses), from the schedule's (..., outcomes, answered trials)."""
+        return self.outcome.predicted(self.trials, self.cells.mean(predictions))
+
+    def with_predictions(self, predictions: Floats) -> pd.DataFrame:
+        return self.trials.assign(**{self.task.predictor: self.predicted(predictions)})
+
+
+def _in_own_trials(frame: pd.DataFrame, schedule: Schedule, task: Task) -> tuple[pd.DataFrame, Cells, np.ndarray]:
+    for name in ("response", *task.columns):
+        if name not in frame:
+            raise InputError(f"there is no column {quoted(name)}, which this question needs. Add it.")
+    each = np.arange(len(schedule.answered))
+    return frame[(schedule.trials["role"] != EXPOSURE).to_numpy()], Cells(schedule.answered, each), each
+
+
+def _in_planned_trials(
+    frame: pd.DataFrame, schedule: Schedule, names_conditions: bool
+) -> tuple[pd.DataFrame, Cells, np.ndarray]:
+    if "role" in frame:
+        frame = frame[frame["role"] != EXPOSURE]
+    require_filled(frame, ["participant", "item"])
+    frame = _with_phase(_with_condition(frame, schedule, names_conditions), schedule)
+    keys = ["condition", "phase"]
+    # Without this column, a response is set against every list that has its stimulus in that phase.
+    if schedule.is_counterbalanced and "list" in frame:
+        frame = frame.assign(list_name=frame["list"])
+        keys.append("list_name")
+    cells = Cells.of(schedule.answered, [*keys, "stimulus"])
+    return frame, cells, find_rows(frame, cells.table, [*keys, "item"], "the study's test")
+
+
+def _with_condition(frame: pd.DataFrame, schedule: Schedule, names_conditions: bool) -> pd.DataFrame:
+    if "condition" not in frame and len(schedule.conditions) > 1:
+        raise InputError('there is no column "condition", to say which group each participant is in. Add it.')
+    if "condition" not in frame or (not names_conditions and frame["condition"].nunique() == 1):
+        return frame.assign(condition=schedule.conditions[0])
+    require_filled(frame, ["condition"])
+    require_known(frame, "condition", schedule.conditions, "the study's conditions")
+    groups = frame.drop_duplicates(["participant", "condition"])
+    twice = groups["participant"][groups["participant"].duplicated()].unique()
+    if len(twice):
+        raise InputError(f"participant {listing(twice)} is in two conditions. Give different people different names.")
+    return frame
+
+
+def _with_phase(frame: pd.DataFrame, schedule: Schedule) -> pd.DataFrame:
+    if len(schedule.phases) == 1:
+        if "phase" in frame and frame["phase"].nunique() > 1:
+            raise InputError(
+                f"the responses have the phases {listing(frame['phase'].unique())}, but the study has one test. "
+                "Add blocks with test = true, or leave the other phases out with exclude."
+            )
+        return frame.assign(phase=schedule.phases[0])
+    if "phase" not in frame:
+        _require_last_phase_alone(frame, schedule)
+        return frame.assign(phase=schedule.phases[-1])
+    for condition in schedule.conditions:
+        phases = [test.phase for test in schedule.tests if test.condition == condition]
+        require_known(frame[frame["condition"] == condition], "phase", phases, f"the tests of {quoted(condition)}")
+    return frame
+
+
+def _require_last_phase_alone(frame: pd.DataFrame, schedule: Schedule) -> None:
+    """Responses that do not say their phase are taken as the last one's, unless there are too many for that."""
+    last = schedule.answered[schedule.answered["phase"] == schedule.phases[-1]]
+    most_played = last.groupby(["list", "item"]).size().max()
+    if frame.groupby(["participant", "item"]).size().max() > most_played or not frame["item"].isin(last["item"]).all():
+        raise InputError(
+            f'the study has the phases {listing(schedule.phases)}, and the responses have no column "phase" to say '
+            "which each is from. Add it."
+        )

@@ -1,0 +1,225 @@
+"""All that workflows know of a kind of evidence."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, ClassVar, Literal, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from accentadapt.arrays import Floats, Integers, Mask
+from accentadapt.design.recipes import Recipe
+from accentadapt.design.schedule import Schedule
+from accentadapt.design.spec import TaskName
+from accentadapt.design.where import Clauses
+from accentadapt.files.tables import Table
+from accentadapt.listener import Listener, is_batched
+from accentadapt.trials import Trials
+
+if TYPE_CHECKING:
+    from accentadapt.kinds.forecast import Forecast
+
+
+class Plausible(NamedTuple):
+    """A listener that stands for some `draws`: a batch with that many members, or one that is drawn every time."""
+
+    listener: Listener
+    draws: int
+
+
+@dataclass(frozen=True, eq=False)
+class Free:
+    """A listener's free parameters, as functions of `size` standard normal variables (..., size).
+
+    `cost` is how many numbers one member of a batch needs for each trial.
+    """
+
+    size: int
+    named: Callable[[Floats], dict[str, Floats]]
+    listener: Callable[[Floats], Listener]
+    cost: int = 1
+
+
+@dataclass(frozen=True, eq=False)
+class Scores:
+    """How well one listener does in each of a schedule's tests.
+
+    Attributes
+    ----------
+    predicted
+        (outcomes, answered trials).
+    summary
+        The rows of summary.csv, from `condition` on.
+    measures
+        A row that names each thing that is measured.
+    headline
+        The measures that an answer speaks of, by position, in words.
+    estimates, replicates
+        (tests, measures), and the same (replicates, tests, measures) for other samples. NaN where there is none.
+    limits
+        The 95% limits (2, measures) of a score or a difference of scores, from its estimates and replicates.
+    """
+
+    predicted: Floats
+    summary: pd.DataFrame
+    measures: pd.DataFrame
+    headline: Mapping[int, str]
+    estimates: Floats
+    replicates: Floats
+    limits: Callable[[Floats, Floats], Floats]
+    notes: Sequence[str] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class Predicted:
+    """The tables that a prediction is put into words from, for the last phase alone.
+
+    If the conditions' tests differ, `baselines` names each one's counterpart without exposure. `planned` is the pair
+    of conditions that the study is about, if it says.
+    """
+
+    schedule: Schedule
+    means: pd.DataFrame
+    effects: pd.DataFrame
+    baselines: Mapping[str, str]
+    planned: tuple[str, str] | None
+
+
+class Kind(ABC):
+    """A study's stimuli, its listeners, and how unsure those are."""
+
+    # The tasks that participants can be given. The first is the default.
+    tasks: ClassVar[tuple[TaskName, ...]]
+    # What another study like this one would have otherwise: the listener, or the stimuli of the exposure.
+    uncertain_in: ClassVar[Literal["listener", "exposure"]]
+    # What one stimulus is called, and how many decimals a score is worth.
+    noun: ClassVar[str]
+    digits: ClassVar[int]
+
+    recipes: list[Recipe]
+    # The outcomes that listeners choose among. None, where a prediction is a single number.
+    categories: tuple[str, ...] = ()
+    # The table that a `where` selects from, and the positions in it of what listeners heard before.
+    rows: pd.DataFrame
+    prior_rows: Mask
+    # As from `design.stimuli.stimulus_table`. `select` and `locate` may add to it.
+    stimuli: pd.DataFrame
+
+    # Stimuli
+
+    @abstractmethod
+    def select(self, where: Clauses) -> Integers:
+        """The stimuli that a `where` picks, in file order."""
+
+    @abstractmethod
+    def locate(self, trials: Table) -> Integers:
+        """The stimulus of each row in a table of participants' own trials."""
+
+    @property
+    def describing_columns(self) -> list[str]:
+        """The columns, beside its labels, with which such a row may describe its stimulus."""
+        return []
+
+    @abstractmethod
+    def rows_of(self, stimuli: Integers) -> Integers:
+        """The positions in `rows` that these stimuli are made of."""
+
+    @abstractmethod
+    def described(self, stimuli: Integers) -> pd.DataFrame:
+        """A row for each of these stimuli, with what the user's table says of it."""
+
+    @abstractmethod
+    def check(self, schedule: Schedule) -> None:
+        """Refuse a schedule that listeners could not follow. The first to be checked is the study's own."""
+
+    @abstractmethod
+    def notes(self, schedule: Schedule) -> list[str]:
+        """What was left out, and what would flatter a prediction."""
+
+    @property
+    @abstractmethod
+    def hashes(self) -> dict[Path, str]:
+        """The files that have been read."""
+
+    # Listeners
+
+    @abstractmethod
+    def listener(self, recipe: Recipe) -> Listener:
+        """The listener at the start of the experiment."""
+
+    def varies(self, recipe: Recipe) -> bool:
+        """Whether the `plausible` listeners differ."""
+        return False
+
+    def plausible(self, recipe: Recipe, count: int, seed: int, trials: int) -> Iterator[Plausible]:
+        """`count` listeners that the evidence leaves plausible, in batches that suit that many `trials`."""
+        yield Plausible(self.listener(recipe), count)
+
+    def halved(self, recipe: Recipe, rng: np.random.Generator) -> list[Listener]:
+        """The listener from each half of its earlier experience. None, if that is not a sample to be halved."""
+        return []
+
+    def free(self, recipe: Recipe) -> Free:
+        """What `fit` estimates of the listener."""
+        listener = self.listener(recipe)
+        return Free(0, lambda z: {}, lambda z: listener)
+
+    def settings(self, recipe: Recipe) -> dict[str, object]:
+        """For run.json."""
+        return recipe.describe()
+
+    # Listening
+
+    @abstractmethod
+    def presented(self, trials: pd.DataFrame) -> tuple[pd.DataFrame, Integers]:
+        """A schedule's trials as the `rows` and `starts` of `Trials`."""
+
+    @abstractmethod
+    def answer(self, listener: Listener, trials: Trials, which: Integers) -> Floats:
+        """(outcomes, trials), from the listener's `predict`, which is checked."""
+
+    def run(self, listener: Listener, trials: Trials) -> Floats:
+        """(members, outcomes, answered trials): any listener's predictions down every list."""
+        if is_batched(listener) and self.is_in_its_terms(listener):
+            return listener.predict_lists(trials)
+
+        def hear(current: Listener, which: Integers, labelled: bool) -> Listener:
+            rows = trials.rows_of(which)
+            return current.expose(rows if labelled or not self.categories else rows.assign(category=""))
+
+        return trials.each_list(listener, lambda current, which: self.answer(current, trials, which), hear)
+
+    def is_in_its_terms(self, listener: Listener) -> bool:
+        """Whether the listener's outcomes are the study's, so that they need no matching by name."""
+        return getattr(listener, "categories", self.categories) == self.categories
+
+    # Predicting
+
+    @abstractmethod
+    def scores(self, recipe: Recipe, forecast: "Forecast", resamples: int) -> Scores:
+        """The listener's score in each test, and how sure that is."""
+
+    @abstractmethod
+    def prediction_table(self, stimuli: Integers, predicted: Floats) -> tuple[pd.DataFrame, pd.DataFrame]:
+        """For predictions.csv: the columns about these stimuli, and those with their (outcomes, stimuli)."""
+
+    def comparable(self, measures: pd.DataFrame, tests: Sequence[pd.DataFrame]) -> Mask:
+        """The measures on which groups can be compared, given each group's test trials."""
+        return np.ones(len(measures), dtype=bool)
+
+    @abstractmethod
+    def details(self, schedule: Schedule) -> tuple[dict[str, pd.DataFrame], list[str]]:
+        """The tables of `predict` that only this kind has, and any notes on them."""
+
+    @abstractmethod
+    def verdict(self, predicted: Predicted) -> list[str]:
+        """How the conditions compare, in plain words."""
+
+    @abstractmethod
+    def disagreement(self, first: Floats, second: Floats, signs: Floats) -> Floats:
+        """(members, stimuli): how far two listeners' predictions (members, outcomes, tests, stimuli) differ.
+
+        Only what responses could reveal counts. The effect is the sum of the tests with these `signs`.
+        """

@@ -1,0 +1,231 @@
+"""A study's tokens as stimuli, and its listeners over their cues."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from accentadapt.arrays import Floats, Integers
+from accentadapt.cues.tokens import BLOCK
+from accentadapt.design.recipes import Recipe, recipes_of
+from accentadapt.design.schedule import BOTH, EXPOSURE, TEST, Schedule
+from accentadapt.design.spec import StudySpec, TokenSource
+from accentadapt.design.stimuli import LABELS, stimulus_table
+from accentadapt.design.where import Clauses, matching
+from accentadapt.errors import InputError, about, counted, listing, quoted
+from accentadapt.files.numbers import MISSING
+from accentadapt.files.tables import Table
+from accentadapt.kinds.base import Free, Kind, Plausible, Predicted, Scores
+from accentadapt.kinds.cues import scoring, trial_tokens
+from accentadapt.kinds.cues.correct import correct, corrected_units
+from accentadapt.kinds.cues.listeners import CueListeners
+from accentadapt.kinds.cues.models import CUE_MODELS
+from accentadapt.kinds.cues.token_table import read_tokens, with_categories
+from accentadapt.kinds.cues.verdict import cue_verdict
+from accentadapt.kinds.forecast import Forecast
+from accentadapt.listener import Listener
+from accentadapt.trials import Trials
+
+MAX_CATEGORIES = 500
+
+
+class Cues(Kind):
+    """`rows` has the cues as measured, which is what a `where` means by them. `tokens` has them corrected."""
+
+    tasks = ("categorization", "rating")
+    uncertain_in = "listener"
+    noun = "item"
+    digits = 3
+
+    def __init__(self, spec: StudySpec, source: TokenSource, folder: Path, seed: int) -> None:
+        assert spec.prior is not None
+        self.spec = spec
+        self.source = source
+        self.seed = seed
+        self.cues = source.cues
+        self.recipes = recipes_of(spec.listeners, CUE_MODELS)
+        self.table = read_tokens(spec, source, folder)
+        corrected, self.context_effects = correct(self.table.frame, self.cues, spec.correction, seed)
+
+        complete = ~np.isnan(corrected).any(axis=1)
+        stated = spec.prior.model_dump()["categories"]
+        with about("prior"):
+            self.prior_rows = matching(self.table.frame, spec.prior.where or []) & complete
+            familiar_rows = matching(self.table.frame, spec.prior.familiar or []) & complete
+        self.categories = tuple(sorted(stated or set(self.table.frame["category"][self.prior_rows]) - {""}))
+        if len(self.categories) > MAX_CATEGORIES:
+            raise InputError(
+                f"the prior has {len(self.categories):,} categories, over the limit of {MAX_CATEGORIES}. "
+                'Check that "category" is the right column.'
+            )
+        with about(self.table.name):
+            self.rows = with_categories(self.table.frame, self.categories, source.decimal)
+        self.tokens = self.rows.copy()
+        self.tokens[self.cues] = corrected
+
+        self.prior = None if stated else self.tokens[self.prior_rows]
+        familiar = self.tokens[familiar_rows] if spec.prior.familiar else None
+        self.listeners = CueListeners(self.cues, self.prior, stated, familiar, folder, seed)
+        # A row for each stimulus. They start as the tokens, and trials that carry their own cues add to them.
+        self._measured = self.rows
+        self._corrected = self.tokens
+        self.stimuli = self._labels(self.tokens)
+
+    @property
+    def units(self) -> dict[str, str]:
+        return corrected_units(self.source.cue_units, self.cues, self.spec.correction)
+
+    @property
+    def hashes(self) -> dict[Path, str]:
+        return self.table.hashes | self.listeners.hashes
+
+    @property
+    def describing_columns(self) -> list[str]:
+        return [*self.cues, "accent", "options"]
+
+    def select(self, where: Clauses) -> Integers:
+        return np.flatnonzero(matching(self.rows, where))
+
+    def locate(self, trials: Table) -> Integers:
+        """A trial's token is the same row of the tokens, or has its own cues, or is the token with its item."""
+        frame = trials.frame
+        responses = self.spec.responses
+        assert responses is not None
+        same_bytes = bool(trials.hashes) and set(trials.hashes.values()) == set(self.table.hashes.values())
+        if (same_bytes or not self.source.has_file) and frame.index.isin(self.rows.index).all():
+            measured = self.rows.loc[frame.index]
+            corrected = self.tokens.loc[frame.index]
+        elif set(self.cues) <= set(frame) and not self.spec.correction:
+            measured = corrected = trial_tokens.carried(frame, self.cues, self.categories, responses.decimal)
+        else:
+            return trial_tokens.by_item(frame, self.stimuli[: len(self.rows)], self.rows, self.cues, responses.decimal)
+
+        distinct, token = trial_tokens.distinct(measured, self.cues, self.describing_columns)
+        first = np.unique(token, return_index=True)[1]
+        as_heard = distinct.assign(**{cue: corrected[cue].to_numpy()[first] for cue in self.cues})
+        before = len(self.stimuli)
+        self._measured = trial_tokens.appended(self._measured, distinct)
+        self._corrected = trial_tokens.appended(self._corrected, as_heard)
+        self.stimuli = pd.concat([self.stimuli, self._labels(as_heard)], ignore_index=True)
+        return before + token
+
+    def rows_of(self, stimuli: Integers) -> Integers:
+        return stimuli[stimuli < len(self.rows)]
+
+    def described(self, stimuli: Integers) -> pd.DataFrame:
+        return self._of(self._measured, stimuli)
+
+    def as_heard(self, stimuli: Integers) -> pd.DataFrame:
+        """These stimuli, with their cues corrected."""
+        return self._of(self._corrected, stimuli)
+
+    def _of(self, table: pd.DataFrame, stimuli: Integers) -> pd.DataFrame:
+        rows = table.iloc[stimuli]
+        # Tokens from a file and from trials have different columns.
+        return rows if table is self.rows or table is self.tokens else trial_tokens.without_empty_columns(rows)
+
+    def _labels(self, tokens: pd.DataFrame) -> pd.DataFrame:
+        scored = tokens[self.cues].notna().all(axis=1)
+        return stimulus_table(tokens[tokens.columns.intersection(LABELS)], scored, stratum=tokens["category"])
+
+    def check(self, schedule: Schedule) -> None:
+        trials = schedule.trials
+        weighted = {name.removeprefix("prior_") for name in trials if name.startswith("prior_")}
+        if unknown := weighted - set(self.categories):
+            raise InputError(f"a block's label names {listing(unknown)}, but the prior has {listing(self.categories)}.")
+        for test, rows in schedule.tests.items():
+            if not schedule.answered["scored"].iloc[rows].any():
+                raise InputError(f"every test row of {quoted(test.condition)} has a missing cue.")
+        labels = trials["label"].where(trials["role"] != TEST, trials["category"])
+        is_stray = ~labels.isin(["", *self.categories])
+        if is_stray.any():
+            stray = trials[is_stray].iloc[0]
+            label = labels[is_stray].iloc[0]
+            hint = " An unlabelled token has an empty cell." if label in MISSING else ""
+            place = f"row {self._measured.index[stray['stimulus']]} of {self.table.name}"
+            if schedule.own_trials:
+                place = f"trial {stray['trial']} of participant {quoted(stray['list_name'])}"
+            raise InputError(
+                f"the {EXPOSURE if stray['role'] == EXPOSURE else TEST} of {quoted(stray['condition'])} has the "
+                f"category {quoted(label)} ({place}), which the prior lacks: it has {listing(self.categories)}. "
+                f"Correct the label, narrow the where, or widen the prior.{hint}"
+            )
+        if (trials["role"] == BOTH).any() and any(recipe.model == "observer" for recipe in self.recipes):
+            raise InputError("the observer learns all at once, so it cannot learn trial by trial. Use an adaptor.")
+
+    def notes(self, schedule: Schedule) -> list[str]:
+        notes = []
+        incomplete = self.tokens.index[self.tokens[self.cues].isna().any(axis=1)]
+        if len(incomplete):
+            notes.append(
+                f"Left out for a missing cue: {counted(len(incomplete), 'row')} of the tokens "
+                f"({listing((f'row {row}' for row in incomplete), quote=False)})."
+            )
+        if self.prior is not None and (unlabelled := int((self.prior["category"] == "").sum())):
+            notes.append(f"Left out of the prior for having no category: {counted(unlabelled, 'row')}.")
+        for condition, repeats in schedule.tested_and_heard().items():
+            notes.append(f"Also heard in the exposure of {quoted(condition)}: {counted(len(repeats), 'test row')}.")
+        fewest = schedule.heard.groupby(["list", "label"]).size().min()
+        if self.recipes[0].model == "observer" and fewest < 4 * len(self.cues):
+            notes.append(
+                f"The observer rebuilds a category from only {fewest} exposure tokens, which is erratic over "
+                f"{counted(len(self.cues), 'cue')}. An adaptor, which keeps some of the prior, is steadier."
+            )
+        return notes
+
+    def listener(self, recipe: Recipe) -> Listener:
+        return self.listeners.make(recipe)
+
+    def varies(self, recipe: Recipe) -> bool:
+        return self.listeners.varies(recipe)
+
+    def plausible(self, recipe: Recipe, count: int, seed: int, trials: int) -> Iterator[Plausible]:
+        batch = np.clip(1_000_000 // (trials * len(self.categories) * len(self.cues)), 1, 250)
+        return self.listeners.plausible(recipe, count, int(batch), seed)
+
+    def halved(self, recipe: Recipe, rng: np.random.Generator) -> list[Listener]:
+        return self.listeners.halved(recipe, rng)
+
+    def free(self, recipe: Recipe) -> Free:
+        return self.listeners.free(recipe) if recipe.parameters.get("free") else super().free(recipe)
+
+    def presented(self, trials: pd.DataFrame) -> tuple[pd.DataFrame, Integers]:
+        rows = self.as_heard(trials["stimulus"].to_numpy())
+        told = {"category": trials["label"].to_numpy(object), BLOCK: trials["block"].to_numpy()}
+        for name in trials.filter(regex="^prior_"):
+            weights = trials[name].to_numpy()
+            told[name] = np.where(np.isnan(weights), rows.get(name, np.nan), weights)
+        return rows.assign(**told), np.arange(len(rows) + 1)
+
+    def answer(self, listener: Listener, trials: Trials, which: Integers) -> Floats:
+        names = [f"p_{category}" for category in self.categories]
+        predicted = listener.predict(trials.rows_of(which))
+        if len(predicted) != len(which) or not set(names) <= set(predicted):
+            raise InputError(f"predict must return one row for each test row, with the columns {listing(names)}.")
+        p = predicted[names].to_numpy(dtype=float).T
+        if not np.allclose(p.sum(axis=0), 1) or (p < 0).any():
+            raise InputError(f"predict must return probabilities in {listing(names)} that sum to 1 in each row.")
+        return p
+
+    def scores(self, recipe: Recipe, forecast: Forecast, resamples: int) -> Scores:
+        return scoring.cue_scores(recipe, forecast, resamples)
+
+    def prediction_table(self, stimuli: Integers, predicted: Floats) -> tuple[pd.DataFrame, pd.DataFrame]:
+        names = [f"p_{category}" for category in self.categories]
+        return self.as_heard(stimuli), pd.DataFrame(predicted.T, columns=names)
+
+    def details(self, schedule: Schedule) -> tuple[dict[str, pd.DataFrame], list[str]]:
+        return {"context_effects": self.context_effects}, []
+
+    def verdict(self, predicted: Predicted) -> list[str]:
+        schedule = predicted.schedule.without_exposure()
+        unexposed = Forecast(self, schedule, self.seed).expected(self.recipes[0])
+        accuracies = scoring.Scorer(schedule, self.categories).score(unexposed[None])[0, :, 0]
+        last = schedule.phases[-1]
+        without = {test.condition: value for test, value in zip(schedule.tests, accuracies) if test.phase == last}
+        return cue_verdict(predicted, [recipe.name for recipe in self.recipes], self.categories, without)
+
+    def disagreement(self, first: Floats, second: Floats, signs: Floats) -> Floats:
+        """The share of responses that would differ, on average over the tests."""
+        return np.abs(first - second).sum(axis=1).mean(axis=1) / 2

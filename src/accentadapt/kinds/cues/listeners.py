@@ -1,0 +1,214 @@
+"""Making a cue study's listeners: from its prior, from resamples of it, or from a fit's draws."""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from itertools import islice, tee
+from pathlib import Path
+from typing import TypeVar
+
+import numpy as np
+import pandas as pd
+
+from accentadapt.arrays import Floats, Integers
+from accentadapt.cues.adaptor import IdealAdaptor
+from accentadapt.cues.base import CueListener
+from accentadapt.cues.gaussians import Gaussians
+from accentadapt.cues.observer import FixedListener
+from accentadapt.cues.parameters import FreeParameters, with_beliefs
+from accentadapt.cues.prior import Prior
+from accentadapt.cues.tokens import Tokens
+from accentadapt.design.recipes import Recipe
+from accentadapt.design.sources import open_source
+from accentadapt.design.spec import Source
+from accentadapt.errors import InputError, about, listing, quoted
+from accentadapt.files.numbers import read_numbers
+from accentadapt.kinds.base import Free, Plausible
+from accentadapt.kinds.cues.models import CUE_MODELS
+from accentadapt.listener import Listener
+from accentadapt.stats.resampling import NestedBootstrap
+
+T = TypeVar("T")
+
+# These have a value from the prior, even where the study gives none.
+_ALWAYS_SET = ("means", "covariances", "category_priors")
+_MOST_REDRAWS = 200
+_AVERAGED_DRAWS = 200
+
+
+@dataclass(frozen=True, eq=False)
+class CueListeners:
+    """`rows` are the prior's, unless its categories are `stated`."""
+
+    cues: list[str]
+    rows: pd.DataFrame | None
+    stated: Mapping[str, Mapping[str, object]] | None
+    familiar: pd.DataFrame | None
+    folder: Path
+    seed: int
+    hashes: dict[Path, str] = field(default_factory=dict)
+    _gaussians_by_seed: dict[int, Iterator[Gaussians]] = field(default_factory=dict)
+    _draws: dict[str, pd.DataFrame] = field(default_factory=dict)
+
+    @cached_property
+    def prior(self) -> Prior:
+        with about("prior"):
+            return Prior(Gaussians.stated(self.stated, self.cues)) if self.stated else Prior.of(self.tokens)
+
+    @cached_property
+    def tokens(self) -> Tokens:
+        assert self.rows is not None
+        return Tokens.of(self.rows, self.cues)
+
+    def make(self, recipe: Recipe) -> Listener:
+        """The listener before exposure. A fitted one is a batch of its draws, whose predictions are averaged."""
+        if recipe.own is not None:
+            return recipe.make_own(self.rows)
+        return self._fitted(recipe, slice(_AVERAGED_DRAWS)) if recipe.is_fitted else self._build(recipe)
+
+    def free(self, recipe: Recipe) -> Free:
+        parameters = self._parameters(recipe)
+        # An exemplar listener sets each trial against every token that it has stored.
+        stored = len(self.tokens) if recipe.model == "exemplar" else len(self.prior.gaussians.categories)
+        return Free(
+            size=parameters.size,
+            named=lambda z: parameters.named(parameters.options(z)),
+            listener=lambda z: self._build(recipe, parameters.options(z)),
+            cost=stored * len(self.cues),
+        )
+
+    def varies(self, recipe: Recipe) -> bool:
+        """Whether there is anything to redraw: a fit's posterior, or the prior's sample."""
+        return recipe.is_fitted or not (self.rows is None or recipe.is_instance)
+
+    def plausible(self, recipe: Recipe, count: int, batch: int, seed: int) -> Iterator[Plausible]:
+        """A fit's draws, or else listeners from resampling the prior's talkers, and their tokens within category."""
+        sizes = [min(batch, count - start) for start in range(0, count, batch)]
+        if not self.varies(recipe):
+            yield Plausible(self.make(recipe), count)
+        elif recipe.is_fitted:
+            # Odd seeds start halfway, so that `select` can check on draws that it did not search with.
+            total = len(self._posterior(recipe))
+            order = (seed % 2 * (total // 2) + np.arange(count)) % total
+            for rows in np.split(order, np.cumsum(sizes)[:-1]):
+                yield Plausible(self._fitted(recipe, rows), len(rows))
+        elif _needs_only_gaussians(recipe):
+            resampled = self._resampled_gaussians(seed)
+            for size in sizes:
+                drawn = list(islice(resampled, size))
+                means = np.stack([gaussians.means for gaussians in drawn])
+                covariances = np.stack([gaussians.covariances for gaussians in drawn])
+                stacked = replace(drawn[0], means=means, covariances=covariances)
+                yield Plausible(self._build(recipe, prior=replace(self.prior, gaussians=stacked)), size)
+        else:
+            listeners = self._resampled(seed, lambda rows, talker: self._from(recipe, self._stretched, rows, talker))
+            yield from (Plausible(listener, 1) for listener in islice(listeners, count))
+
+    def halved(self, recipe: Recipe, rng: np.random.Generator) -> list[Listener]:
+        """The prior is halved within talker and category."""
+        if recipe.is_fitted or not self.varies(recipe):
+            return []
+        tokens = self.tokens
+        order = np.lexsort([rng.random(len(tokens)), tokens.category.codes, tokens.talker.codes])
+        return [self._from(recipe, tokens, half, tokens.talker.codes[half]) for half in (order[::2], order[1::2])]
+
+    def _from(self, recipe: Recipe, tokens: Tokens, rows: Integers, talker: Integers) -> Listener:
+        """The listener whose prior is these `rows` of the tokens, with a number for each row's `talker`."""
+        drawn = tokens.redrawn(rows, talker)
+        if recipe.own is None:
+            return self._build(recipe, prior=Prior.of(drawn))
+        assert self.rows is not None
+        names = np.array(drawn.talker.levels, dtype=object)[drawn.talker.codes]
+        return recipe.make_own(self.rows.iloc[rows].assign(talker=names, **dict(zip(self.cues, drawn.values.T))))
+
+    def _build(
+        self, recipe: Recipe, fitted: Mapping[str, object] | None = None, prior: Prior | None = None
+    ) -> CueListener:
+        given = {name: value for name, value in recipe.parameters.items() if name not in ("free", "posterior")}
+        given |= fitted or {}
+        if unset := set(recipe.parameters.get("free", ())) - {*given, *_ALWAYS_SET}:
+            raise InputError(
+                f"listeners.{recipe.name}: {listing(sorted(unset))} is free but has no value yet. Give one, "
+                "or run fit and use the study file that it writes."
+            )
+        prior, options = with_beliefs(prior or self.prior, given)
+        model = CUE_MODELS[recipe.model].listener
+        with about(f"listeners.{recipe.name}"):
+            return model.from_prior(prior, familiar=self._familiar, seed=self.seed, **options)
+
+    @cached_property
+    def _familiar(self) -> Tokens | None:
+        return None if self.familiar is None else Tokens.of(self.familiar, self.cues)
+
+    @cached_property
+    def _stretched(self) -> Tokens:
+        return self.tokens.stretched()
+
+    def _resampled_gaussians(self, seed: int) -> Iterator[Gaussians]:
+        """Every listener meets the same resamples, so the last seed's are kept."""
+        gaussians = self.prior.gaussians
+        label = self.tokens.category.among(gaussians.categories)
+
+        def estimate(rows: Integers, talker: Integers) -> Gaussians:
+            is_labelled = label[rows] >= 0
+            rows = rows[is_labelled]
+            values = self._stretched.values[rows]
+            return Gaussians.of_talkers(gaussians.cues, gaussians.categories, values, label[rows], talker[is_labelled])
+
+        kept, again = tee(self._gaussians_by_seed.get(seed) or self._resampled(seed, estimate))
+        self._gaussians_by_seed.clear()
+        self._gaussians_by_seed[seed] = kept
+        return again
+
+    def _resampled(self, seed: int, use: Callable[[Integers, Integers], T]) -> Iterator[T]:
+        """Endlessly, what `use` makes of a resample's rows and talkers."""
+        category = self.tokens.category
+        rng = np.random.default_rng([seed, 1])
+        bootstrap = NestedBootstrap(self.tokens.talker.codes, category.codes)
+        needed = set(category.present()) - {""}
+        failures = 0
+        while failures < _MOST_REDRAWS:
+            rows, talker = bootstrap.draw(rng)
+            failures += 1
+            # A draw can miss a category, or repeat too few tokens to span the cues.
+            if needed - set(category.take(rows).present()):
+                continue
+            try:
+                made = use(rows, talker)
+            except InputError:
+                continue
+            failures = 0
+            yield made
+        raise InputError("the prior has too few different tokens to be resampled. Add tokens, or use fewer cues.")
+
+    def _parameters(self, recipe: Recipe) -> FreeParameters:
+        return FreeParameters(recipe.parameters["free"], self.prior.gaussians)
+
+    def _fitted(self, recipe: Recipe, rows: Integers | slice) -> CueListener:
+        draws: dict[str, Floats] = {name: column.to_numpy()[rows] for name, column in self._posterior(recipe).items()}
+        with about(f"listeners.{recipe.name}"):
+            fitted = self._parameters(recipe).from_named(draws)
+        return self._build(recipe, fitted)
+
+    def _posterior(self, recipe: Recipe) -> pd.DataFrame:
+        if recipe.name not in self._draws:
+            table = open_source(Source(file=recipe.parameters["posterior"]), self.folder, ["listener"])
+            listeners = table.frame["listener"]
+            rows = table.frame[listeners == recipe.name].drop(columns="listener")
+            with about(table.name):
+                if rows.empty:
+                    raise InputError(
+                        f"there are no draws of {quoted(recipe.name)}, only of {listing(listeners.unique())}."
+                    )
+                draws = pd.DataFrame(read_numbers(rows, list(rows), "."), columns=list(rows))
+            # The empty columns are other listeners' parameters.
+            self._draws[recipe.name] = draws.dropna(axis=1)
+            self.hashes.update(table.hashes)
+        return self._draws[recipe.name]
+
+
+def _needs_only_gaussians(recipe: Recipe) -> bool:
+    """Then many resamples can run as one batch."""
+    if recipe.own is not None or "normalization" in recipe.parameters:
+        return False
+    return issubclass(CUE_MODELS[recipe.model].listener, FixedListener | IdealAdaptor)

@@ -1,0 +1,98 @@
+"""The models that a cue study may name, and their settings."""
+
+from typing import Annotated, Any, ClassVar, Literal, Self
+
+from pydantic import AfterValidator, Field, TypeAdapter, ValidationError, model_validator
+
+from accentadapt.cues.adaptor import IdealAdaptor
+from accentadapt.cues.base import CueListener
+from accentadapt.cues.exemplar import ExemplarListener
+from accentadapt.cues.observer import FixedListener, IdealObserver
+from accentadapt.cues.options import Unlabelled
+from accentadapt.cues.talkers import TalkerHierarchy
+from accentadapt.design.schema import Count, Distinct, Label, Number, Positive, Settings
+from accentadapt.design.spec import File
+from accentadapt.errors import listing, nearest, quoted
+
+Confidence = Annotated[float, Field(strict=True, gt=0)]
+Share = Annotated[Number, Field(ge=0, le=1)]
+_PARTS = ("lapse", "noise", "normalization", "bias_rate", "relax", "category_priors")
+
+
+def _noise(value: Any) -> Any:
+    try:
+        return TypeAdapter(Number | dict[Label, Number] | list[list[Number]]).validate_python(value)
+    except ValidationError:
+        raise ValueError("give an SD, a table of SDs by cue, or a covariance matrix") from None
+
+
+class CueModel(Settings):
+    listener: ClassVar[type[CueListener]]
+    fittable: ClassVar[tuple[str, ...]]
+
+    category_priors: dict[Label, Positive] | None = None
+    familiarity: Share | None = None
+    normalization: Confidence | None = None
+    relax: Positive | None = None
+    noise: Annotated[Any, AfterValidator(_noise)] = None
+    percepts: Annotated[Count, Field(le=10_000)] | None = None
+    bias_rate: Annotated[Number, Field(ge=0)] | None = None
+    bias_rule: Literal["surprisal", "weighted"] = "surprisal"
+    shuffles: Annotated[Count, Field(le=1000)] | None = None
+    decision: Literal["matching", "maximum"] = "matching"
+    lapse: Share = 0.0
+    bias: dict[Label, Positive] | None = None
+    lapses_in_exposure: bool = False
+    unlabelled: Unlabelled = "posterior"
+    learn_in_test: bool = False
+    free: Distinct[str] | None = None
+    posterior: File = None
+
+    @model_validator(mode="after")
+    def _free_can_be_fitted(self) -> Self:
+        for name in set(self.free or ()) - set(self.fittable):
+            raise ValueError(
+                f"free names {quoted(name)}.{nearest(name, self.fittable)} This model can fit {listing(self.fittable)}"
+            )
+        if self.posterior is not None and not self.free:
+            raise ValueError("posterior goes with the free that it was fitted with")
+        return self
+
+
+class Fixed(CueModel):
+    listener = FixedListener
+    fittable = (*_PARTS, "familiarity", "means", "covariances")
+
+
+class Observer(CueModel):
+    listener = IdealObserver
+    fittable = tuple(name for name in Fixed.fittable if name != "normalization")
+
+
+class Adaptor(CueModel):
+    listener = IdealAdaptor
+    fittable = ("kappa", "nu", *Fixed.fittable)
+    kappa: Confidence | None = None
+    nu: Confidence | None = None
+
+
+class Exemplar(CueModel):
+    listener = ExemplarListener
+    fittable = ("sensitivity", *_PARTS, "familiarity")
+    sensitivity: Positive = 1.0
+    exponent: Positive = 1.0
+    minkowski: Annotated[Number, Field(ge=1, le=20)] = 2.0
+
+
+class Talkers(CueModel):
+    listener = TalkerHierarchy
+    fittable = _PARTS
+
+
+CUE_MODELS: dict[str, type[CueModel]] = {
+    "observer": Observer,
+    "adaptor": Adaptor,
+    "exemplar": Exemplar,
+    "talkers": Talkers,
+    "fixed": Fixed,
+}

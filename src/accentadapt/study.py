@@ -1,0 +1,403 @@
+"""A study: the settings of one experiment, and the questions that can be asked of it."""
+
+import tomllib
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
+from hashlib import sha256
+from numbers import Integral
+from os import PathLike
+from pathlib import Path
+from typing import Annotated, Literal, Self, TypeAlias, cast
+
+import pandas as pd
+from pydantic import Field
+
+from accentadapt.analysis.experiment import Experiment
+from accentadapt.analysis.findings import Findings
+from accentadapt.analysis.runner import Progress, Runner
+from accentadapt.arrays import single_threaded
+from accentadapt.design.schema import check
+from accentadapt.design.spec import Power, Select, StudySpec, TaskName
+from accentadapt.errors import InputError, about, quoted, require_choice
+from accentadapt.files.tables import is_frame
+from accentadapt.files.text import decode, read_bytes
+from accentadapt.kinds.cues.kind import Cues
+from accentadapt.listener import Listener
+from accentadapt.options import checked_options, known_options
+from accentadapt.result import Result
+from accentadapt.workflows.advantages import advantages
+from accentadapt.workflows.bootstrap import bootstrap
+from accentadapt.workflows.compare.workflow import compare
+from accentadapt.workflows.fit import fit
+from accentadapt.workflows.lists import lists
+from accentadapt.workflows.power.workflow import power
+from accentadapt.workflows.predict import predict
+from accentadapt.workflows.select.workflow import select
+
+Table: TypeAlias = Mapping[str, object]
+File: TypeAlias = pd.DataFrame | str | PathLike[str]
+Folder: TypeAlias = str | PathLike[str]
+Seed: TypeAlias = Annotated[int, Field(ge=0)]
+Size: TypeAlias = Annotated[int, Field(ge=2, le=10_000)]
+
+# These may be given as just their file.
+_WITH_A_FILE = ("tokens", "transcriptions", "responses")
+
+
+class Study:
+    """An exposure-test experiment. Each keyword is a table of the study file, as a dict.
+
+    Parameters
+    ----------
+    tokens, transcriptions
+        The evidence: acoustic cues, or segments. A DataFrame may stand wherever a file does.
+    cues
+        `tokens=frame, cues=[...]` is short for `tokens={"file": frame, "cues": [...]}`.
+    correction, prior
+        What is taken out of the cues, and what listeners heard before the experiment.
+    conditions, test
+        What each group hears, and is tested on.
+    listeners
+        By name, a table of settings, your own listener, or a function that makes one from the prior's rows.
+    responses
+        Participants' responses. With `trial_by_trial`, they also say what each one heard.
+    power, select
+        Settings for those two questions.
+    """
+
+    @known_options
+    def __init__(
+        self,
+        *,
+        title: str | None = None,
+        tokens: Table | File | None = None,
+        cues: Sequence[str] | None = None,
+        transcriptions: Table | File | None = None,
+        correction: Table | None = None,
+        prior: Table | None = None,
+        conditions: Mapping[str, Table] | None = None,
+        test: Table | None = None,
+        listeners: Mapping[str, object] | None = None,
+        responses: Table | None = None,
+        power: Table | None = None,
+        select: Table | None = None,
+    ) -> None:
+        given = {name: value for name, value in locals().items() if name != "self" and value is not None}
+        self._set(_merged({}, given), None, {})
+
+    def _set(self, tables: dict[str, object], path: Path | None, hashes: dict[Path, str]) -> Self:
+        self.tables = tables
+        self.path = path
+        self._hashes = hashes
+        self.spec = check(StudySpec, tables)
+        return self
+
+    @classmethod
+    def from_file(cls, path: str | PathLike[str]) -> Self:
+        """Read a study file. The tables that it names are read when a question needs them."""
+        path = Path(path)
+        with about(str(path)):
+            data = read_bytes(path)
+            try:
+                tables = tomllib.loads(decode(data).replace("\xa0", " "))
+            except (ValueError, RecursionError) as error:
+                raise InputError(
+                    f'this is not valid TOML: {error}. Text needs straight quotation marks ("), and a path '
+                    "needs / in place of \\."
+                ) from None
+            return cls.__new__(cls)._set({"title": path.stem, **tables}, path, {path: sha256(data).hexdigest()})
+
+    def replace(self, **tables: object) -> Self:
+        """The same study with some tables replaced, such as `listeners={"mine": listener}`. None removes one.
+
+        The keywords are those of `Study`. A DataFrame or a path, as in `tokens=frame`, replaces only that table's file.
+        """
+        return type(self).__new__(type(self))._set(_merged(self.tables, tables), self.path, self._hashes)
+
+    @property
+    def folder(self) -> Path:
+        """Where the study's relative paths start."""
+        return self.path.parent if self.path else Path()
+
+    def experiment(self, seed: int = 0) -> Experiment:
+        """The study with its files read and checked."""
+        return Experiment(self.spec, self.folder, seed)
+
+    def tokens(self, seed: int = 0) -> pd.DataFrame:
+        """The token table as listeners get it, with its cues corrected. `seed` matters only to a step's `select`."""
+        self._require("tokens")
+        return cast(Cues, self.experiment(seed).kind).tokens
+
+    def listener(self, name: str | None = None, seed: int = 0) -> Listener:
+        """One of the study's listeners as it is before the experiment. By default, the first."""
+        kind = self.experiment(seed).kind
+        recipes = {recipe.name: recipe for recipe in kind.recipes}
+        name = name or kind.recipes[0].name
+        require_choice("the listener", name, list(recipes))
+        return kind.listener(recipes[name])
+
+    @checked_options
+    def predict(self, *, seed: Seed = 0, resamples: Annotated[int, Field(ge=100, le=100_000)] = 1000) -> Result:
+        """What each exposure does to the test items, in each phase.
+
+        Parameters
+        ----------
+        seed
+            The same seed gives the same numbers.
+        resamples
+            How many bootstrap draws the intervals come from.
+        """
+        return self._ask(seed, lambda experiment: predict(experiment, resamples))
+
+    @checked_options
+    def compare(self, *, seed: Seed = 0, fold_items: Annotated[int, Field(ge=1)] | None = None) -> Result:
+        """Do the predictions match the responses?
+
+        Parameters
+        ----------
+        seed
+            The same seed gives the same numbers.
+        fold_items
+            How many test items, or pairs, each random set in `folds` has. By default, half.
+        """
+        self._require("responses")
+        return self._ask(seed, lambda experiment: compare(experiment, fold_items))
+
+    @checked_options
+    def bootstrap(
+        self,
+        *,
+        draws: Annotated[int, Field(ge=10, le=1_000_000)] = 1000,
+        participants: Size | None = None,
+        items: Size | None = None,
+        contrast: tuple[str, str] | None = None,
+        phases: tuple[str, str] | None = None,
+        seed: Seed = 0,
+        jobs: int | None = None,
+        scheduler: str | None = None,
+        checkpoints: Folder | None = None,
+        progress: Progress | None = None,
+    ) -> Result:
+        """How often would the observed effect recur?
+
+        Parameters
+        ----------
+        draws
+            How many resamples of the participants and items to analyse.
+        participants, items
+            How many each resample has in each condition, and how many items or pairs. By default, as observed.
+        contrast, phases
+            The effect, as for `power`. By default it is that of `[power]`, or else the first that `compare` gives.
+        seed
+            The same seed gives the same numbers.
+        jobs, scheduler, checkpoints, progress
+            How to run it: see `Runner`.
+        """
+        self._require("responses")
+        runner = Runner(jobs, scheduler, checkpoints, progress)
+        return self._ask(
+            seed, lambda experiment: bootstrap(experiment, runner, draws, participants, items, contrast, phases)
+        )
+
+    @checked_options
+    def fit(
+        self, *, seed: Seed = 0, ess: Annotated[int, Field(ge=100, le=100_000)] = 1000, progress: Progress | None = None
+    ) -> Result:
+        """Fit each listener's `free` parameters, and rank the listeners. The result's `study` has the fitted ones.
+
+        Parameters
+        ----------
+        seed
+            The same seed gives the same numbers.
+        ess
+            How many effective draws of each parameter to take.
+        progress
+            Called now and then with how much is done, and how much there is.
+        """
+        self._require("responses")
+        return self._ask(seed, lambda experiment: fit(experiment, ess, progress))
+
+    @known_options
+    def power(
+        self,
+        *,
+        contrast: Sequence[str] | None = None,
+        phases: Sequence[str] | None = None,
+        measure: Literal["shift", "slope"] | None = None,
+        formula: str | None = None,
+        term: str | None = None,
+        task: TaskName | None = None,
+        participants: int | Sequence[int] | None = None,
+        effect_scales: float | Sequence[float] | None = None,
+        simulations: int | None = None,
+        target: float | None = None,
+        test_items: Sequence[int] | None = None,
+        exposure: Sequence[float] | None = None,
+        pilot: bool | None = None,
+        participant_slopes: bool | None = None,
+        variation: Mapping[str, float] | None = None,
+        seed: int = 0,
+        jobs: int | None = None,
+        scheduler: str | None = None,
+        checkpoints: Folder | None = None,
+        progress: Progress | None = None,
+    ) -> Result:
+        """How many participants? An option that is given replaces that key of `[power]`.
+
+        Parameters
+        ----------
+        contrast
+            Two conditions, the expected better one first.
+        phases
+            Two phases, the expected larger first: the change within participants. With two conditions, the effect is
+            the difference between their changes.
+        measure
+            On a continuum, whether the effect is a `shift` or a change of `slope`.
+        formula, term
+            Your own analysis as an lme4 formula, and the term that it tests.
+        task
+            What participants will do. By default, what the study's responses say.
+        participants
+            The sizes to simulate, in each condition.
+        effect_scales
+            The shares of the predicted effect that people are supposed to show.
+        simulations, target
+            Experiments for each size and scale, and the power that is wanted.
+        test_items, exposure
+            Smaller numbers of test items, and shares of the exposure, to try as well.
+        pilot
+            False ignores the study's responses, which otherwise say how much people and items vary.
+        participant_slopes
+            False analyses without by-participant slopes, as Tan et al. did.
+        variation
+            Any of the link's values and SDs, by name, in place of those measured.
+        seed
+            The same seed gives the same numbers.
+        jobs, scheduler, checkpoints, progress
+            How to run it: see `Runner`.
+        """
+        study = self._with("power", locals())
+        runner = Runner(jobs, scheduler, checkpoints, progress)
+        return study._ask(seed, lambda experiment: power(experiment, runner))
+
+    @known_options
+    def select(
+        self,
+        *,
+        choose: Literal["test", "exposure", "talkers"] | None = None,
+        k: int | None = None,
+        contrast: Sequence[str] | None = None,
+        phases: Sequence[str] | None = None,
+        candidates: Table | Sequence[Table] | None = None,
+        listeners: Sequence[str] | None = None,
+        seed: int = 0,
+    ) -> Result:
+        """Which items or talkers? An option replaces that key of `[select]`. The result's `study` uses the selection.
+
+        Parameters
+        ----------
+        choose, k
+            What to choose, and how many. By default, half of the test items.
+        contrast, phases
+            The effect that is to be large, as for `power`.
+        candidates
+            A `where` to choose exposure or talkers from.
+        listeners
+            Two listeners to tell apart, in place of making the effect large.
+        seed
+            The same seed gives the same selection.
+        """
+        return self._with("select", locals())._ask(seed, select)
+
+    @checked_options
+    def lists(
+        self,
+        participants: int,
+        *,
+        simulate: bool = False,
+        effect_scale: Annotated[float, Field(ge=0, le=10)] = 1.0,
+        seed: Seed = 0,
+    ) -> Result:
+        """Each participant's trials, in the result's table `lists`.
+
+        Parameters
+        ----------
+        participants
+            How many there are in each condition.
+        simulate
+            Add a simulated `response` to each test trial, to rehearse the analysis on.
+        effect_scale
+            The share of the first listener's effect that the simulated participants show.
+        seed
+            The same seed gives the same lists.
+        """
+        _require_whole("participants", participants, least=1)
+        return self._ask(seed, lambda experiment: lists(experiment, int(participants), simulate, effect_scale))
+
+    @checked_options
+    def advantages(self, *, seed: Seed = 0, draws: Annotated[int, Field(ge=2, le=100_000)] = 48) -> Result:
+        """Talker variability, talker specificity and accent variability, in a corpus of transcriptions.
+
+        Parameters
+        ----------
+        seed
+            The same seed gives the same numbers.
+        draws
+            How many choices of talkers and sentences to average over.
+        """
+        self._require("transcriptions")
+        return self._ask(seed, lambda experiment: advantages(experiment, draws))
+
+    def _with(self, table: Literal["power", "select"], options: Mapping[str, object]) -> Self:
+        """The study with those of the options that are keys of this table."""
+        keys = (Power if table == "power" else Select).model_fields
+        given = {key: value for key, value in options.items() if key in keys and value is not None}
+        return self.replace(**{table: {**_as_table(self.tables.get(table)), **given}})
+
+    def _require(self, table: str) -> None:
+        if not getattr(self.spec, table):
+            raise InputError(f"{self.path or 'the study'}: this question needs a [{table}] table. Add one.")
+
+    def _ask(self, seed: int, workflow: Callable[[Experiment], Findings]) -> Result:
+        _require_whole("the seed", seed, least=0)
+        with about(str(self.path or "")), single_threaded():
+            experiment = self.experiment(seed)
+            findings = workflow(experiment)
+        read = self._hashes | experiment.kind.hashes | experiment.hashes
+        listeners = {recipe.name: experiment.kind.settings(recipe) for recipe in experiment.recipes}
+        return replace(
+            Result.of(findings),
+            seed=seed,
+            home=self.folder if self.path else None,
+            study=self.replace(**findings.changes) if findings.changes else None,
+            notes=[*findings.notes, *experiment.notes()],
+            inputs={path.resolve(): digest for path, digest in read.items()},
+            settings={**self.spec.model_dump(exclude={"listeners"}), "listeners": listeners, **findings.settings},
+        )
+
+
+def _merged(tables: Mapping[str, object], changes: Mapping[str, object]) -> dict[str, object]:
+    """The tables with some replaced. A file alone, or `cues`, goes into its table."""
+    merged = dict(tables)
+    for name, value in changes.items():
+        if name in _WITH_A_FILE and (isinstance(value, str | PathLike) or is_frame(value)):
+            kept = {key: own for key, own in _as_table(merged.get(name)).items() if key not in ("files", "sheet")}
+            merged[name] = kept | {"file": value}
+        elif name != "cues":
+            merged[name] = value
+    if changes.get("cues") is not None:
+        merged["tokens"] = {**_as_table(merged.get("tokens")), "cues": _listed(changes["cues"])}
+    return {name: value for name, value in merged.items() if value is not None}
+
+
+def _as_table(value: object) -> Table:
+    return value if isinstance(value, Mapping) else {}
+
+
+def _listed(names: object) -> object:
+    return list(names) if isinstance(names, Iterable) and not isinstance(names, str) else names
+
+
+def _require_whole(name: str, value: object, least: int) -> None:
+    if not isinstance(value, Integral) or int(value) < least:
+        raise InputError(f"{name} must be a whole number, {least} or more, not {quoted(value)}.")

@@ -1,1 +1,0 @@
-"""The study file, and one module for each workflow."""

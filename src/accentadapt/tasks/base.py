@@ -1,0 +1,167 @@
+"""All that workflows know of a task."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import ClassVar
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit
+
+from accentadapt.arrays import Floats, Integers, Mask
+from accentadapt.design.spec import ResponseSource, TaskName, Variation
+from accentadapt.errors import InputError, counted, quoted
+from accentadapt.files.numbers import MISSING
+from accentadapt.stats.formula.matrices import Matrices, model_matrices
+from accentadapt.stats.mixed.fitting import Method
+from accentadapt.tasks.outcome import Outcome
+from accentadapt.tasks.tally import Tally
+
+
+@dataclass(frozen=True, eq=False)
+class Simulated:
+    """Simulated scores `y` of oriented `trials`, each out of `out_of`, and the listener's (outcomes, trials) `p`."""
+
+    trials: pd.DataFrame
+    y: Floats
+    out_of: int
+    p: Floats
+
+
+class Task(ABC):
+    """A scored trial has `y` out of `trials`. What is written here suits a task that is analysed in log odds."""
+
+    name: ClassVar[TaskName]
+    # How participants and items vary where there is no pilot. docs/planning.md says how each was measured.
+    defaults: ClassVar[Variation]
+    # The columns that a response needs beside `response`.
+    columns: ClassVar[tuple[str, ...]] = ()
+
+    # The default analysis: how it is fitted, its scale, and the names of its two sides.
+    method: ClassVar[Method] = "logistic"
+    scale: ClassVar[str] = "log odds"
+    response: ClassVar[str] = "y"
+    predictor: ClassVar[str] = "p"
+    # With the condition and the phase, this makes a cell of the design.
+    test_factor: ClassVar[str] = "category"
+
+    # Scoring
+
+    def score(
+        self, trials: pd.DataFrame, source: ResponseSource, outcome: Outcome, within: bool
+    ) -> tuple[pd.DataFrame, list[str]]:
+        """The trials that can be scored, oriented and with `y` and `trials`; and notes on those left out.
+
+        With `within`, scores may be put on each participant's own scale.
+        """
+        is_blank = self._is_blank(trials, outcome)
+        reasons = {
+            "for having no response": is_blank,
+            "because their token has a missing cue": ~trials["scored"] & ~is_blank,
+        }
+        notes = [f"Left out {why}: {counted(int(rows.sum()), 'trial')}." for why, rows in reasons.items() if rows.any()]
+        trials = trials[trials["scored"] & ~is_blank]
+        if trials.empty:
+            raise InputError("no trial has a response.")
+        return self._score(trials, source, outcome, within, notes), notes
+
+    def _is_blank(self, trials: pd.DataFrame, outcome: Outcome) -> pd.Series:
+        # A category may be called NA.
+        return trials["response"].isin(MISSING - set(outcome.categories))
+
+    @abstractmethod
+    def _score(
+        self, trials: pd.DataFrame, source: ResponseSource, outcome: Outcome, within: bool, notes: list[str]
+    ) -> pd.DataFrame: ...
+
+    @abstractmethod
+    def axis_titles(self, outcome: Outcome) -> tuple[str, str]:
+        """What a prediction is called, and what a mean score is."""
+
+    # The default analysis
+
+    def matrices(self, formula: str, trials: pd.DataFrame, outcome: Outcome) -> Matrices:
+        named = {"rating": trials["y"], "wrong": trials["trials"] - trials["y"], outcome.unit: trials["unit"]}
+        return model_matrices(formula, trials.assign(**named), logistic=self.method == "logistic")
+
+    def link_formula(self, trials: pd.DataFrame, outcome: Outcome, participant_slopes: bool, control: str = "") -> str:
+        """Responses on predictions, with a `control` such as " + condition"."""
+        by_participant = "1 + p" if participant_slopes else "1"
+        return f"{self.response} ~ p{control} + ({by_participant} | participant) + (1 | {outcome.unit})"
+
+    def intercepts_formula(self, fixed: str, trials: pd.DataFrame, outcome: Outcome) -> str:
+        return f"{self.response} ~ {fixed} + (1 | participant) + (1 | {outcome.unit})"
+
+    def df(self, participants: int, conditions: int) -> float | None:
+        """For a test of an effect, in place of the model's own. Wald's z rejects too often, so this gives a t."""
+        return max(participants - conditions, 1)
+
+    # Simulating
+
+    def levels(self, unexposed: Floats, gain: Floats, test: Integers) -> tuple[Floats, Floats]:
+        """What the link's slope multiplies in each trial: a part without exposure, and the gain from exposure."""
+        return unexposed, gain
+
+    def from_link(self, link: Mapping[str, float], trials: pd.DataFrame, outcome: Outcome) -> dict[str, float]:
+        """The `Variation` that a pilot's link gives: from its `intercept`, `slope` and `slope_sd`."""
+        measured = {"intercept": link["intercept"], "slope": link["slope"]}
+        if not outcome.crossed:
+            measured["sensitivity_sd"] = link["slope_sd"] * trials["p"].std()
+        return measured
+
+    def draw(self, means: Floats, repeats: Integers, variation: Variation, rng: np.random.Generator) -> Floats:
+        """Scores for means (scales, trials) on the analysis's scale. The scales share their noise."""
+        chance = rng.random(repeats.sum())
+        successes = chance < np.repeat(expit(means), repeats, axis=-1)
+        return np.add.reduceat(successes, np.cumsum(repeats) - repeats, axis=-1, dtype=float)
+
+    def repeated(self, matrices: Matrices, repeats: Integers) -> Matrices:
+        """The matrices for scores that `draw` made with these repeats."""
+        return replace(matrices, trials=repeats.astype(float))
+
+    def out_of(self, variation: Variation) -> int:
+        """How many things are scored in a single trial."""
+        return 1
+
+    def asked(self, trials: pd.DataFrame, outcome: Outcome) -> pd.DataFrame:
+        """The `columns` of a list's trials, which say what the participant is asked."""
+        return pd.DataFrame(index=trials.index)
+
+    @abstractmethod
+    def written(
+        self, simulated: Simulated, outcome: Outcome, source: ResponseSource | None, rng: np.random.Generator
+    ) -> pd.DataFrame:
+        """The `response` that would be given each simulated score, and any column that is needed to score it."""
+
+    # The likelihood
+
+    # How many standard normal variables `link` takes.
+    link_size: ClassVar[int] = 0
+    # Whether a participant's responses must be taken together.
+    by_participant: ClassVar[bool] = False
+
+    def link(self, z: Floats) -> dict[str, Floats]:
+        """The parameters that stand between a prediction and a response, from standard normals (..., link_size)."""
+        return {}
+
+    def tally(self, trials: pd.DataFrame, outcome: Outcome, group: Integers, included: Mask) -> Tally:
+        return Tally.of(trials, group, included)
+
+    @abstractmethod
+    def log_likelihood(self, tally: Tally, predicted: Floats, link: Mapping[str, Floats]) -> Floats:
+        """(members, groups), from each entry's prediction (members, entries) and the link's (members, 1)."""
+
+    @abstractmethod
+    def expected(self, predicted: Floats, link: Mapping[str, Floats]) -> Floats:
+        """The mean of y over `trials`, for predictions (members, trials)."""
+
+
+def refuse_responses(trials: pd.DataFrame, is_wrong: Mask, why: str) -> None:
+    if is_wrong.any():
+        first = trials[is_wrong].iloc[0]
+        raise InputError(f"the response {quoted(first['response'])} in row {first.name} {why}.")
+
+
+def about_category(outcome: Outcome) -> str:
+    return "the intended category" if outcome.about_intended else outcome.categories[0]

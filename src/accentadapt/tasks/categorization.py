@@ -1,0 +1,64 @@
+"""Participants choose a category."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+
+from accentadapt.arrays import Floats, Integers, Mask
+from accentadapt.design.sources import require_known
+from accentadapt.design.spec import ResponseSource, Variation
+from accentadapt.tasks.base import Simulated, Task, about_category
+from accentadapt.tasks.outcome import Outcome
+from accentadapt.tasks.tally import Tally
+
+# No response counts as less likely than this, so that one stray click cannot rule a listener out.
+_LEAST = 1e-9
+
+
+class Categorization(Task):
+    name = "categorization"
+    defaults = Variation(
+        intercept=-1.41,
+        slope=2.62,
+        participant_sd=0.64,
+        sensitivity_sd=0.44,
+        change_sd=0.44,
+        item_sd=1.31,
+        item_category_sd=0.75,
+        item_condition_sd=0.11,
+        item_effect_sd=0.061,
+    )
+
+    def _score(
+        self, trials: pd.DataFrame, source: ResponseSource, outcome: Outcome, within: bool, notes: list[str]
+    ) -> pd.DataFrame:
+        require_known(trials, "response", outcome.categories, "the categories")
+        trials = outcome.oriented(trials.drop(columns="rated_as", errors="ignore"))
+        chose_target = trials["response"] == np.array(outcome.categories)[trials["target"]]
+        return trials.assign(y=chose_target.astype(float), trials=1)
+
+    def axis_titles(self, outcome: Outcome) -> tuple[str, str]:
+        return f"predicted p({about_category(outcome)})", f"share heard as {about_category(outcome)}"
+
+    def written(
+        self, simulated: Simulated, outcome: Outcome, source: ResponseSource | None, rng: np.random.Generator
+    ) -> pd.DataFrame:
+        """Who does not choose the target chooses among the others, as often as the listener would."""
+        target = simulated.trials["target"].to_numpy()
+        is_target = np.arange(len(outcome.categories))[:, None] == target
+        others = np.where(is_target, 0, simulated.p + _LEAST).cumsum(axis=0)
+        other = (rng.random(len(target)) * others[-1] < others).argmax(axis=0)
+        chosen = np.where(simulated.y == 1, target, other)
+        return pd.DataFrame({"response": np.array(outcome.categories)[chosen]}, simulated.trials.index)
+
+    def tally(self, trials: pd.DataFrame, outcome: Outcome, group: Integers, included: Mask) -> Tally:
+        """What counts is the probability of the category that was chosen."""
+        chosen = pd.Index(outcome.categories).get_indexer(trials["response"])
+        return Tally.of(trials.assign(target=chosen), group, included)
+
+    def log_likelihood(self, tally: Tally, predicted: Floats, link: Mapping[str, Floats]) -> Floats:
+        return np.log(np.maximum(predicted, _LEAST)) @ tally.count
+
+    def expected(self, predicted: Floats, link: Mapping[str, Floats]) -> Floats:
+        return predicted

@@ -1,0 +1,118 @@
+"""Participants type what they heard."""
+
+import re
+from collections import Counter
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit, log_expit
+
+from accentadapt.arrays import Floats, Integers, group_means
+from accentadapt.design.spec import ResponseSource, Variation
+from accentadapt.files.dictionary import spelled_words
+from accentadapt.files.numbers import loose_numbers, read_numbers
+from accentadapt.files.tables import require_filled
+from accentadapt.tasks.base import Simulated, Task, refuse_responses
+from accentadapt.tasks.outcome import Outcome
+from accentadapt.tasks.tally import Tally
+
+
+class Transcription(Task):
+    name = "transcription"
+    defaults = Variation(
+        intercept=-0.52,
+        slope=0.054,
+        participant_sd=0.82,
+        sensitivity_sd=0.17,
+        change_sd=0.17,
+        item_sd=2.05,
+        item_effect_sd=0.34,
+    )
+    response = "cbind(y, wrong)"
+    predictor = "log_p"
+    test_factor = "talker"
+    link_size = 2
+
+    def _is_blank(self, trials: pd.DataFrame, outcome: Outcome) -> pd.Series:
+        # Typing nothing is a response.
+        return pd.Series(False, trials.index) if _is_typed(trials) else super()._is_blank(trials, outcome)
+
+    def _score(
+        self, trials: pd.DataFrame, source: ResponseSource, outcome: Outcome, within: bool, notes: list[str]
+    ) -> pd.DataFrame:
+        right, total = _typed(trials) if _is_typed(trials) else _counted(trials, source)
+        trials = outcome.oriented(trials.drop(columns="rated_as", errors="ignore"))
+        if source.score == "all":
+            return trials.assign(y=(right == total).astype(float), trials=1)
+        return trials.assign(y=right, trials=total)
+
+    def axis_titles(self, outcome: Outcome) -> tuple[str, str]:
+        return "predicted log p", "share correct"
+
+    def link_formula(self, trials: pd.DataFrame, outcome: Outcome, participant_slopes: bool, control: str = "") -> str:
+        return self.intercepts_formula(f"log_p{control}", trials, outcome)
+
+    def intercepts_formula(self, fixed: str, trials: pd.DataFrame, outcome: Outcome) -> str:
+        errors = " + errors" if trials["errors"].nunique() > 1 else ""
+        return super().intercepts_formula(fixed + errors, trials, outcome)
+
+    def levels(self, unexposed: Floats, gain: Floats, test: Integers) -> tuple[Floats, Floats]:
+        """A log p has no natural zero. Sentences differ by random effects, and the intercept is the worst test's."""
+        return np.zeros_like(unexposed), gain - group_means(test, gain[:, None], test.max() + 1).min()
+
+    def from_link(self, link: Mapping[str, float], trials: pd.DataFrame, outcome: Outcome) -> dict[str, float]:
+        """The link's intercept is for a log p of 0, which no sentence has."""
+        return {"slope": link["slope"]}
+
+    def out_of(self, variation: Variation) -> int:
+        return variation.trials
+
+    def written(
+        self, simulated: Simulated, outcome: Outcome, source: ResponseSource | None, rng: np.random.Generator
+    ) -> pd.DataFrame:
+        return pd.DataFrame({"response": simulated.y.astype(int), "keywords": simulated.out_of}, simulated.trials.index)
+
+    def link(self, z: Floats) -> dict[str, Floats]:
+        """The log odds of a keyword are a line in log p: at its mean, and for each of its SDs."""
+        return {"transcription_intercept": 1.5 * z[..., 0], "transcription_slope": z[..., 1]}
+
+    def log_likelihood(self, tally: Tally, predicted: Floats, link: Mapping[str, Floats]) -> Floats:
+        log_odds = _log_odds(predicted, link)
+        return log_odds @ tally.total + log_expit(-log_odds) @ tally.count
+
+    def expected(self, predicted: Floats, link: Mapping[str, Floats]) -> Floats:
+        return expit(_log_odds(predicted, link))
+
+
+def _log_odds(log_p: Floats, link: Mapping[str, Floats]) -> Floats:
+    centred = log_p - log_p.mean(axis=-1, keepdims=True)
+    standardized = centred / np.maximum(centred.std(axis=-1, keepdims=True), 1e-9)
+    return link["transcription_intercept"] + link["transcription_slope"] * standardized
+
+
+def _is_typed(trials: pd.DataFrame) -> bool:
+    return "keywords" in trials and bool(np.isnan(loose_numbers(trials["keywords"])).any())
+
+
+def _counted(trials: pd.DataFrame, source: ResponseSource) -> tuple[Floats, Floats]:
+    if "keywords" in trials:
+        right, total = read_numbers(trials, ["response", "keywords"], source.decimal).T
+        why = "is not a whole number from 0 to its keywords. For typed text, keywords must list the words"
+    else:
+        right = loose_numbers(trials["response"])
+        total = np.ones(len(trials))
+        why = 'is not 0 or 1. For counts or typed text, add a "keywords" column with their number or the words'
+    is_count = (right >= 0) & (right <= total) & (right % 1 == 0) & (total % 1 == 0) & (total > 0)
+    refuse_responses(trials, ~is_count, why)
+    return right, total
+
+
+def _typed(trials: pd.DataFrame) -> tuple[Floats, Floats]:
+    """A keyword is right if typed exactly, in any case and place. A repeated keyword must be typed again."""
+    require_filled(trials, ["keywords"])
+    if np.isfinite(loose_numbers(trials["keywords"])).mean() > 0.5:
+        read_numbers(trials, ["keywords"])  # most are counts, so this names the cell that is not
+    wanted = [Counter(spelled_words(re.sub(r"[_;,|]", " ", keywords))) for keywords in trials["keywords"]]
+    right = [(keywords & Counter(spelled_words(text))).total() for keywords, text in zip(wanted, trials["response"])]
+    return np.array(right, dtype=float), np.array([keywords.total() for keywords in wanted], dtype=float)

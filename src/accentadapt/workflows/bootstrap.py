@@ -1,0 +1,116 @@
+"""`bootstrap`: how often would the observed effect recur?"""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from accentadapt.analysis.effects import EffectModel, different_items
+from accentadapt.analysis.experiment import Experiment
+from accentadapt.analysis.findings import Findings
+from accentadapt.analysis.responses import Responses
+from accentadapt.analysis.runner import Runner
+from accentadapt.design.effects import Effect, Pair, chosen_effect, every_effect
+from accentadapt.errors import ConvergenceError, InputError, quoted
+from accentadapt.phrases import proportion
+from accentadapt.stats.bootstrap import CrossedBootstrap, Units
+from accentadapt.stats.mixed.model import TEST_COLUMNS
+
+
+@dataclass(frozen=True, eq=False)
+class Bootstrap:
+    model: EffectModel
+
+
+def bootstrap(
+    experiment: Experiment,
+    runner: Runner,
+    draws: int,
+    participants: int | None,
+    items: int | None,
+    contrast: Pair | None,
+    phases: Pair | None,
+) -> Findings:
+    responses = Responses.read(experiment)
+    schedule = responses.schedule
+    schedule.require_one_group_each()
+    effect = _effect(experiment, responses, contrast, phases)
+    model = EffectModel(responses.task, responses.outcome, effect, responses.source.participant_slopes)
+    rows = model.rows(responses.trials)
+
+    checkpoints = runner.checkpoints_of("bootstrap")
+    batches = runner.batches(
+        _replicate(model, rows, responses, participants, items), draws, experiment.seed, checkpoints
+    )
+    each = pd.DataFrame(np.concatenate(list(batches))[:, 0], columns=TEST_COLUMNS)
+    failed = int(each["p"].isna().sum())
+    if failed == draws:
+        raise ConvergenceError("no replicate could be fitted. Run compare to see why, or use more participants.")
+
+    is_significant = each["p"] < 0.05
+    positive = (each["estimate"] > 0).mean()
+    significant = (is_significant & (each["estimate"] > 0)).mean()
+    opposite = (is_significant & (each["estimate"] < 0)).mean()
+    low, high = each["estimate"].quantile([0.025, 0.975])
+    shares = {"positive": positive, "significant": significant, "opposite": opposite}
+    summary = {**effect.columns, **shares, "low": low, "high": high, "failed": failed}
+
+    people = f"{rows['participant'].nunique()} participants"
+    if participants:
+        people = f"{participants} participants" + (" in each condition" if effect.versus else "")
+    notes = [*responses.notes, *filter(None, [different_items(effect, schedule)])]
+    if failed:
+        notes.append(f"Fits that failed, counted as not significant: {failed}.")
+    if effect.versus_phase is None and len(schedule.phases) > 1:
+        notes.append(f"This is about phase {quoted(effect.phase)} alone. For a change between phases, give --phases.")
+    return Findings(
+        command="bootstrap",
+        title=experiment.spec.title,
+        answer=[
+            f"With {people} and {items or rows['unit'].nunique()} {model.outcome.unit}s, the effect of "
+            f"{effect.described(schedule)} is positive in {positive:.1%} of {draws:,} resamples, significantly so in "
+            f"{significant:.1%}, and significantly negative in {opposite:.1%}.",
+            f"95% of the estimates lie from {proportion(low)} to {proportion(high)} {model.task.scale}.",
+        ],
+        tables={"bootstrap": pd.DataFrame([summary]), "replicates": each},
+        notes=notes,
+        settings={"draws": draws, "participants": participants, "items": items, "effect_formula": model.formula},
+        checkpoints=checkpoints,
+        evidence=Bootstrap(model),
+    )
+
+
+def _effect(experiment: Experiment, responses: Responses, contrast: Pair | None, phases: Pair | None) -> Effect:
+    """The one that is asked for, or else the first that `compare` gives."""
+    schedule = responses.schedule
+    asked = experiment.named_effect(schedule)
+    if contrast or phases:
+        asked = chosen_effect(
+            schedule, contrast or experiment.plan.contrast, phases or experiment.plan.phases, "bootstrap"
+        )
+    effects = every_effect(schedule, asked, answered=responses.trials)
+    if not effects or ((contrast or phases) and effects[0] != asked):
+        raise InputError("the bootstrap needs responses from two conditions, or from two phases.")
+    return effects[0]
+
+
+def _replicate(
+    model: EffectModel, rows: pd.DataFrame, responses: Responses, participants: int | None, items: int | None
+) -> CrossedBootstrap:
+    # Items are drawn within the tests and categories that they belong to, so that no replicate lacks one.
+    belongs_to = rows[["category"]] if model.outcome.crossed and model.outcome.unit == "item" else rows[[]]
+    if model.effect.imbalance(responses.schedule).in_items and not responses.schedule.own_trials:
+        belongs_to = belongs_to.join(rows[["condition", "phase"]])
+    membership = pd.get_dummies(belongs_to.assign(every="")).groupby(rows["unit"]).transform("any")
+    strata = membership.groupby(list(membership)).ngroup().to_numpy()
+
+    matrices = model.matrices(rows)
+    groups = len(model.effect.conditions)
+    return CrossedBootstrap(
+        matrices=matrices,
+        method=model.task.method,
+        contrasts=model.contrast(matrices),
+        participants=Units("participant", pd.factorize(rows["condition"])[0], participants),
+        items=Units(model.outcome.unit, strata, items and max(items // (strata.max() + 1), 1)),
+        df=model.df(groups * participants if participants else rows["participant"].nunique()),
+    )

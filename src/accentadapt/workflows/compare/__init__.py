@@ -1,0 +1,1 @@
+"""`compare`: do the predictions match the responses?"""

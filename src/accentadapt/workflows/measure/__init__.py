@@ -1,0 +1,1 @@
+"""`measure`: a token table from TextGrids and recordings."""

@@ -1,0 +1,1 @@
+"""`select`: which items or talkers would work best?"""

@@ -1,0 +1,172 @@
+"""Choosing exposure items or training talkers. They act together, so sets are searched by swapping."""
+
+from collections.abc import Callable, Iterator, Sequence
+
+import numpy as np
+import pandas as pd
+
+from accentadapt.analysis.experiment import Experiment
+from accentadapt.arrays import Floats, Integers, Mask
+from accentadapt.design import spec
+from accentadapt.design.blocks import planned_schedule
+from accentadapt.design.effects import Effect
+from accentadapt.design.recipes import Recipe
+from accentadapt.design.schedule import EXPOSURE
+from accentadapt.errors import InputError, quoted
+from accentadapt.listener import Listener
+from accentadapt.workflows.select.gains import CHECK_DRAWS, RANDOM_SELECTIONS, SEARCH_DRAWS, Choice, Gains, Selection
+from accentadapt.workflows.select.rewrite import with_exposure
+from accentadapt.workflows.select.units import Units
+
+Score = Callable[[Integers], float]
+
+_STARTS = 20
+_ROUNDS = 3
+_SWAPS = 60
+
+
+def choose_exposure(experiment: Experiment, effect: Effect, recipes: Sequence[Recipe], settings: spec.Select) -> Choice:
+    """For the effect's first condition."""
+    rng = np.random.default_rng(experiment.seed)
+    kind = experiment.kind
+    schedule = experiment.schedule
+    opened = None
+    if not schedule.own_trials:
+        opened = _opened(experiment, effect.condition, settings)
+        conditions = {**experiment.spec.conditions, effect.condition: opened}
+        schedule = planned_schedule(conditions, experiment.spec.test, kind)
+        kind.check(schedule)
+    elif settings.candidates is not None:
+        raise InputError("select.candidates needs [conditions]. A table of trials offers only its own exposure.")
+    gains = Gains(experiment, schedule, effect, recipes)
+
+    trials = gains.schedule.trials
+    is_exposure = ((trials["role"] == EXPOSURE) & (trials["condition"] == effect.condition)).to_numpy()
+    pool = np.flatnonzero(is_exposure & _is_allowed(gains, is_exposure, settings))
+    if not len(pool):
+        raise InputError(
+            f"{quoted(effect.condition)} has nothing to choose from. Give [select] candidates, as a where."
+        )
+    if settings.choose == "talkers":
+        units = Units.of_talkers(trials.iloc[pool])
+        heard = experiment.schedule.heard
+        k = settings.k or heard.loc[heard["condition"] == effect.condition, "talker"].nunique()
+    else:
+        units = Units.of(trials.iloc[pool], kind.noun, ["label"])
+        k = settings.k or max(len(units) // 2, 1)
+    if opened is not None:
+        units.require_names_in(kind.rows)
+
+    # The other condition is the same for every selection, so each listener goes through it once.
+    is_trained = (trials["condition"] == effect.condition).to_numpy()
+    trained_answers = (gains.schedule.answered["condition"] == effect.condition).to_numpy()
+    other_condition = gains.forecast.run(gains.orders, played=~is_trained) if effect.versus else None
+    untrained: dict[int, Floats] = {}
+
+    def gain(some: Integers, listeners: list[list[Listener]], stimuli: Mask) -> Floats:
+        is_chosen = np.zeros(len(units), dtype=bool)
+        is_chosen[some] = True
+        played = is_trained & ~is_exposure
+        played[pool] = is_chosen[units.of_trials]
+        trained = gains.forecast.run(gains.orders, played)
+
+        def predictions(listener: Listener) -> Floats:
+            if other_condition is None:
+                return trained(listener)
+            if id(listener) not in untrained:
+                untrained[id(listener)] = other_condition(listener)
+            return np.where(trained_answers, trained(listener), untrained[id(listener)])
+
+        return gains(listeners, predictions)[:, stimuli].mean(axis=1)
+
+    # The search sees half of the test, and its result is judged on the other half.
+    seen, unseen = _halves(gains.stimuli, rng)
+    searching = gains.listeners(SEARCH_DRAWS, 2 * experiment.seed)
+    checking = gains.listeners(CHECK_DRAWS // 4, 2 * experiment.seed + 1)
+    chosen = _swap_search(lambda some: gain(some, searching, seen).mean(), units, k, rng)
+    others = _random_selections(lambda some: gain(some, checking, unseen).mean(), units, k, RANDOM_SELECTIONS, rng)
+    random = np.array([score for score, _ in others])
+    selected = gain(chosen, checking, unseen)
+
+    evidence = Selection(gains.measure, "the other half of the test items", True, selected, random)
+    kept = trials.iloc[pool[np.isin(units.of_trials, chosen)]]
+    return Choice(units, chosen, evidence, with_exposure(gains, opened, units, chosen, kept))
+
+
+def _opened(experiment: Experiment, name: str, settings: spec.Select) -> spec.Condition:
+    """The condition with every candidate in its exposure."""
+    versions = {}
+    for list_name, version in experiment.spec.conditions.get(name, spec.Condition()).versions().items():
+        blocks = list(version.blocks)
+        heard = [place for place, block in enumerate(blocks) if block.where] or [len(blocks) - 1]
+        if settings.candidates is not None and len(heard) > 1:
+            raise InputError(f"select.candidates cannot stand for the several blocks of {quoted(name)}. Leave it out.")
+        for place in heard:
+            where = settings.candidates or blocks[place].where
+            if where and settings.choose == "talkers" and settings.candidates is None:
+                where = [{column: values for column, values in own.items() if column != "talker"} for own in where]
+            blocks[place] = blocks[place].model_copy(update={"where": where})
+        versions[list_name] = version.model_copy(update={"blocks": blocks})
+    return spec.Condition(lists=versions)
+
+
+def _is_allowed(gains: Gains, is_exposure: Mask, settings: spec.Select) -> Mask:
+    kind = gains.experiment.kind
+    trials = gains.schedule.trials
+    if settings.candidates is not None:
+        offered = kind.rows_of(trials["stimulus"][is_exposure].unique())
+        if np.isin(offered, kind.rows_of(gains.stimuli["stimulus"].to_numpy())).any():
+            raise InputError("select.candidates includes test rows. Narrow it to rows that are not tested.")
+    if settings.choose != "talkers" or settings.candidates is not None:
+        return np.ones(len(trials), dtype=bool)
+    # Training on a test talker, or again on the prior, is another experiment.
+    offered = kind.rows_of(trials["stimulus"][is_exposure].unique())
+    in_prior = kind.rows.iloc[offered[kind.prior_rows[offered]]].get("talker", [])
+    return ~trials["talker"].isin({*gains.stimuli["talker"], *in_prior} - {""}).to_numpy()
+
+
+def _halves(stimuli: pd.DataFrame, rng: np.random.Generator) -> tuple[Mask, Mask]:
+    tested = Units.of(stimuli, "item", ["category"])
+    if len(tested) < 2:
+        raise InputError("select needs at least two test items: one to search with, and one to check on.")
+    first = np.isin(tested.of_trials, tested.random(len(tested) // 2, rng))
+    scored = stimuli["scored"].to_numpy()
+    return first & scored, ~first & scored
+
+
+def _random_selections(
+    score: Score, units: Units, k: int, count: int, rng: np.random.Generator
+) -> Iterator[tuple[float, Integers]]:
+    """Those that a listener can learn from. An observer cannot from too few tokens."""
+    failures = []
+    for _ in range(count):
+        some = units.random(k, rng)
+        try:
+            yield score(some), some
+        except InputError as error:
+            failures.append(error)
+    if len(failures) == count:
+        raise InputError(f"no selection of {k} can be learned from: {failures[0]}")
+
+
+def _swap_search(score: Score, units: Units, k: int, rng: np.random.Generator) -> Integers:
+    """From the best of some random selections, swap one unit at a time while that helps."""
+    best, chosen = max(_random_selections(score, units, k, _STARTS, rng), key=lambda found: found[0])
+    # A large selection gets fewer tries for each of its places.
+    tries = max(min(_SWAPS, 20 * _SWAPS // k), 3)
+    for _ in range(_ROUNDS):
+        before = best
+        for place in range(k):
+            alike = np.flatnonzero(units.stratum == units.stratum[chosen[place]])
+            for other in rng.permutation(np.setdiff1d(alike, chosen))[:tries]:
+                swapped = chosen.copy()
+                swapped[place] = other
+                try:
+                    value = score(swapped)
+                except InputError:
+                    continue
+                if value > best:
+                    best, chosen = value, swapped
+        if best == before:
+            break
+    return chosen

@@ -1,0 +1,81 @@
+"""Choosing test items. Each has a gain of its own, so the best are simply the largest."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from accentadapt.arrays import Floats, group_means, group_sums
+from accentadapt.design import spec
+from accentadapt.design.schedule import EXPOSURE, Schedule
+from accentadapt.errors import InputError
+from accentadapt.workflows.select.gains import CHECK_DRAWS, RANDOM_SELECTIONS, SEARCH_DRAWS, Choice, Gains, Selection
+from accentadapt.workflows.select.rewrite import with_test
+from accentadapt.workflows.select.units import Units
+
+
+def choose_test(gains: Gains, settings: spec.Select) -> Choice:
+    experiment = gains.experiment
+    if settings.candidates is not None:
+        raise InputError("select.candidates is for exposure and talkers. To limit the test items, narrow [test].")
+    units = _units(gains)
+    k = settings.k or max(len(units) // 2, 1)
+
+    search = _resampled_gains(gains, 2 * experiment.seed)
+    check = _resampled_gains(gains, 2 * experiment.seed + 1)
+    scored = gains.stimuli["scored"].to_numpy()
+    # A pair with a missing cue could not be judged as a whole.
+    is_whole = np.bincount(units.of_trials, ~scored) == 0
+    mean_gain = group_means(units.of_trials[scored], search.T[scored], len(units)).mean(axis=1)
+    chosen = units.best(np.where(is_whole, mean_gain, -np.inf), k)
+
+    sums = group_sums(units.of_trials, np.nan_to_num(check.T), len(units))
+    sizes = np.bincount(units.of_trials, scored)
+    rng = np.random.default_rng(experiment.seed)
+    typical = sums.mean(axis=1)
+    others = (units.best(rng.random(len(units)) - ~is_whole, k) for _ in range(10 * RANDOM_SELECTIONS))
+    random = np.array([typical[some].sum() / sizes[some].sum() for some in others])
+    selected = sums[chosen].sum(axis=0) / sizes[chosen].sum()
+
+    if experiment.kind.uncertain_in == "exposure":
+        method, unseen = f"resamples of the exposure’s {experiment.kind.noun}s", True
+    elif gains.listeners_vary:
+        method, unseen = "new draws of the listener", True
+    else:
+        method, unseen = "the listener as given, which has no sample to redraw", False
+    evidence = Selection(gains.measure, method, unseen, selected, random)
+    return Choice(units, chosen, evidence, with_test(gains, units, chosen))
+
+
+def _units(gains: Gains) -> Units:
+    """They stay balanced in their categories, and in the counterbalanced lists and phases that have them."""
+    kind = gains.experiment.kind
+    schedule = gains.schedule
+    stimuli = gains.stimuli.assign(played_in=0)
+    if schedule.is_counterbalanced:
+        tests = schedule.answered.groupby(["list", "phase"]).ngroup()
+        played_in = tests.groupby(schedule.answered["stimulus"]).agg(frozenset)
+        stimuli["played_in"] = pd.factorize(played_in.loc[stimuli["stimulus"]])[0]
+    units = Units.of(stimuli, kind.noun, ["category", "played_in"])
+    if not schedule.own_trials:
+        units.require_names_in(kind.rows)
+    return units
+
+
+def _resampled_gains(gains: Gains, seed: int) -> Floats:
+    """(resamples, stimuli), over whatever the kind of study is unsure of."""
+    experiment = gains.experiment
+    if experiment.kind.uncertain_in == "listener":
+        return gains(gains.listeners(CHECK_DRAWS, seed))
+    listeners = gains.listeners(1, seed)
+    rng = np.random.default_rng([seed, 3])
+    schedules = (_with_resampled_exposure(gains.schedule, rng) for _ in range(SEARCH_DRAWS))
+    return np.vstack([gains(listeners, experiment.forecast(own).run(gains.orders)) for own in schedules])
+
+
+def _with_resampled_exposure(schedule: Schedule, rng: np.random.Generator) -> Schedule:
+    trials = schedule.trials
+    rows = np.arange(len(trials))
+    for own in trials[trials["role"] == EXPOSURE].groupby(["list", "phase"]).groups.values():
+        rows[own] = np.sort(rng.choice(own, len(own)))
+    return replace(schedule, trials=trials.iloc[rows].reset_index(drop=True))

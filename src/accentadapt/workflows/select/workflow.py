@@ -1,0 +1,161 @@
+"""The selection, how it compares with random ones, and whether a pilot bears it out."""
+
+import numpy as np
+import pandas as pd
+from scipy.special import stdtr
+
+from accentadapt.analysis.experiment import Experiment
+from accentadapt.analysis.findings import Findings
+from accentadapt.analysis.pilot import Pilot
+from accentadapt.design import spec
+from accentadapt.design.effects import Effect, chosen_effect
+from accentadapt.design.recipes import Recipe
+from accentadapt.errors import AccentAdaptError, InputError, listing
+from accentadapt.phrases import number, p_value, proportion
+from accentadapt.stats.mixed.model import MixedModel
+from accentadapt.stats.resampling import interval
+from accentadapt.workflows.select.exposure import choose_exposure
+from accentadapt.workflows.select.gains import Choice, Gains
+from accentadapt.workflows.select.stimuli import choose_test
+
+_CHOSEN_FROM = {"test": "test", "exposure": "exposure", "talkers": "training"}
+
+
+def select(experiment: Experiment) -> Findings:
+    settings = experiment.spec.select or spec.Select()
+    planned = experiment.plan
+    schedule = experiment.schedule
+    effect = chosen_effect(schedule, settings.contrast or planned.contrast, settings.phases or planned.phases, "select")
+    recipes = _recipes(experiment, settings)
+    tested = None
+    if settings.choose == "test":
+        gains = Gains(experiment, schedule, effect, recipes)
+        choice = choose_test(gains, settings)
+        tested = gains.stimuli["unit"][np.isin(choice.candidates.of_trials, choice.chosen)]
+    else:
+        choice = choose_exposure(experiment, effect, recipes, settings)
+
+    summary = _summary(choice)
+    answer = _answer(choice, summary, _CHOSEN_FROM[settings.choose])
+    if len(schedule.phases) > 1:
+        answer.insert(1, f"That is the effect of {effect.described(schedule)}.")
+    pilot = Pilot.of(experiment, effect)
+    if pilot and tested is not None and not settings.listeners:
+        observed, line = _in_the_pilot(pilot, tested)
+        summary |= observed
+        answer.append(line)
+    elif pilot:
+        answer.append("The pilot cannot check this selection: its participants did not hear it.")
+
+    used = {**_names(effect), "k": len(choice.chosen)}
+    return Findings(
+        command="select",
+        title=experiment.spec.title,
+        answer=answer,
+        tables={
+            "selection": choice.candidates.table.iloc[np.sort(choice.chosen)].reset_index(drop=True),
+            "gain": pd.DataFrame([summary]),
+        },
+        settings={"select": settings.model_dump() | used},
+        evidence=choice.evidence,
+        changes={"responses": None, "select": None, "power": _plan(experiment, effect, pilot), **choice.changes},
+    )
+
+
+def _recipes(experiment: Experiment, settings: spec.Select) -> list[Recipe]:
+    if settings.listeners is None:
+        return experiment.recipes[:1]
+    by_name = {recipe.name: recipe for recipe in experiment.recipes}
+    if len(set(settings.listeners) & set(by_name)) < 2:
+        raise InputError(f"select.listeners: name two of {listing(by_name)}, not {listing(settings.listeners)}.")
+    return [by_name[name] for name in settings.listeners]
+
+
+def _names(effect: Effect) -> dict[str, list[str] | None]:
+    return {
+        "contrast": effect.conditions if effect.versus else None,
+        "phases": effect.phases if effect.versus_phase else None,
+    }
+
+
+def _plan(experiment: Experiment, effect: Effect, pilot: Pilot | None) -> dict[str, object]:
+    """The old responses are not the new experiment's, but what they measured still serves to plan it."""
+    planned = experiment.plan.model_dump(exclude_unset=True, exclude={"test_items"})
+    measured = pilot.variation.model_dump() if pilot else {}
+    variation = measured | experiment.plan.variation.model_dump(exclude_unset=True)
+    return planned | _names(effect) | {"task": experiment.planned_task.name, "variation": variation}
+
+
+def _summary(choice: Choice) -> dict[str, float]:
+    evidence = choice.evidence
+    selected = evidence.selected.mean()
+    random = evidence.random.mean()
+    low, high = interval(evidence.selected)
+    return {
+        "k": len(choice.chosen),
+        "candidates": len(choice.candidates),
+        "selected": selected,
+        "low": low,
+        "high": high,
+        "random": random,
+        "ratio": selected / random if random > 0 else np.nan,
+        # A random selection may be this very one, and then differs by rounding alone.
+        "beats": np.mean(evidence.random < selected - 1e-9),
+    }
+
+
+def _answer(choice: Choice, summary: dict[str, float], chosen_from: str) -> list[str]:
+    evidence = choice.evidence
+    k = summary["k"]
+    ratio = f", or {number(summary['ratio'], 2)} times as much" if summary["ratio"] > 0 else ""
+    seen = "which the search did not see" if evidence.unseen else "as in the search"
+    lines = [
+        f"With the selected {k} of {summary['candidates']} {chosen_from} {choice.candidates.noun}s, the predicted "
+        f"{evidence.measure} is {proportion(summary['selected'])}, against {proportion(summary['random'])} for a "
+        f"random {k}{ratio}.",
+        f"That is measured on {evidence.method}, {seen}. There it beats {summary['beats']:.0%} of "
+        f"{len(evidence.random)} random selections.",
+    ]
+    if summary["selected"] <= 0:
+        lines.append("So selecting is not predicted to give a benefit here.")
+    elif summary["beats"] < 0.9:
+        lines.append("So the selection is not clearly better than a random one.")
+    return lines
+
+
+def _in_the_pilot(pilot: Pilot, selected_units: pd.Series) -> tuple[dict[str, float], str]:
+    """The pilot's effect on the selected units, and whether it is larger there than on the others."""
+    model = pilot.model
+    rows = model.rows(pilot.responses.trials)
+    selected = rows[rows["unit"].isin(selected_units)]
+    try:
+        fit = MixedModel.fit(model.matrices(selected), model.task.method)
+    except AccentAdaptError:
+        return {}, "The pilot has too few responses to the selected items to check the gain."
+    on_selected = model.test(fit, selected["participant"].nunique()).estimate
+    on_all = pilot.observed.estimate
+
+    score = rows["y"] / rows["trials"] * model.outcome.category_sign(rows)
+    by_test = score.groupby([rows["unit"], rows["condition"], rows["phase"]]).mean().unstack(["condition", "phase"])
+    effects = sum(sign * by_test[test] for test, sign in model.effect.signs.items())
+    p = _p_of_being_larger(pd.Series(effects).dropna(), selected_units)
+
+    supports = bool(p < 0.05 and on_selected > on_all)
+    verdict = (
+        "supports" if supports else "leans toward, but cannot confirm," if on_selected > on_all else "does not support"
+    )
+    line = (
+        f"The pilot {verdict} this gain: its observed effect is {proportion(on_selected)} {model.task.scale} on the "
+        f"selected items, against {proportion(on_all)} on all."
+    )
+    if np.isfinite(p):
+        line += f" Whether they beat the other items: one-sided {p_value(p)}."
+    return {"observed_selected": on_selected, "observed_all": on_all, "pilot_supports": supports}, line
+
+
+def _p_of_being_larger(effects: pd.Series, selected_units: pd.Series) -> float:
+    """Welch's t between the selected units and the rest, with the smaller group's df."""
+    is_selected = effects.index.isin(selected_units)
+    selected, rest = effects[is_selected], effects[~is_selected]
+    t = (selected.mean() - rest.mean()) / np.hypot(selected.sem(), rest.sem())
+    return float(stdtr(min(len(selected), len(rest)) - 1, -t))
