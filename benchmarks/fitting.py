@@ -7,10 +7,10 @@ import pandas as pd
 from arviz_stats.base import array_stats
 
 import accentadapt as aa
+from accentadapt.analysis.likelihood import Likelihood
+from accentadapt.analysis.responses import Responses
+from accentadapt.report.cues.groups import groups_of
 from accentadapt.stats.posterior import sample
-from accentadapt.study.design import exposure
-from accentadapt.study.likelihood import Likelihood
-from accentadapt.study.responses import Responses
 from benchmarks.peers import stan
 from benchmarks.timing import SHARED, report
 
@@ -45,15 +45,20 @@ def simulated(D, seed):
 
 
 def stan_data(likelihood):
-    design, trials = likelihood.design, likelihood.responses.trials
-    start, cues, x = design.listeners.prior.gaussians, design.cues, design.conditions[0].test[design.cues].to_numpy()
+    responses = likelihood.responses
+    kind = likelihood.run.kind
+    groups = groups_of(kind, responses.schedule)
+    trials = responses.trials
+    start = kind.listeners.prior.gaussians
+    cues = kind.cues
+    x = groups[0].test[cues].to_numpy()
     heard = [
-        [rows.loc[rows["category"] == j, cues].to_numpy() for j in design.categories]
-        for rows in map(exposure, design.conditions)
+        [own.exposure.loc[own.exposure["category"] == j, cues].to_numpy() for j in kind.categories] for own in groups
     ]
-    counts = np.zeros((len(heard), len(design.categories), len(x)))
-    condition = pd.Index([c.name for c in design.conditions]).get_indexer(trials["condition"])
-    np.add.at(counts, (condition, pd.Index(design.categories).get_indexer(trials["response"]), trials["position"]), 1)
+    counts = np.zeros((len(heard), len(kind.categories), len(x)))
+    condition = pd.Index(responses.schedule.conditions).get_indexer(trials["condition"])
+    token = pd.Index(groups[0].test["item"]).get_indexer(trials["item"])
+    np.add.at(counts, (condition, pd.Index(kind.categories).get_indexer(trials["response"]), token), 1)
     between = np.atleast_2d(np.cov(start.means, rowvar=False, bias=True))
     return {
         **dict(zip("CJND", (*counts.shape, len(cues)))),
@@ -69,8 +74,8 @@ def stan_data(likelihood):
 
 
 def likelihood_of(study):
-    design = study.design()
-    return Likelihood(design, design.recipes[0], Responses.read(design, study.folder))
+    experiment = study.experiment()
+    return Likelihood.of(experiment, experiment.recipes[0], Responses.read(experiment))
 
 
 def run(seed):

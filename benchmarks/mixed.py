@@ -9,7 +9,8 @@ import numpy as np
 import pandas as pd
 
 import accentadapt as aa
-from accentadapt.papers.tan2021 import FORMULA, paper_bootstrap
+from accentadapt.papers.tan2021 import CONTRASTS, FORMULA
+from accentadapt.papers.tan2021_bootstrap import PaperBootstrap
 from benchmarks.peers import lme4
 from benchmarks.timing import SHARED, cpu_seconds, peak_megabytes, peer, report
 
@@ -31,10 +32,10 @@ def glmm_seconds(formula, family, tables):
 
 def bootstrap(seed, n=20):
     ratings = pd.read_csv(SHARED / "reference" / "ratings-coded.csv")
-    replicate = paper_bootstrap(aa.lmer(FORMULA, ratings), ratings)
+    replicate = PaperBootstrap.of(FORMULA, CONTRASTS, ratings)
     ours = cpu_seconds(lambda: [replicate(np.random.default_rng([seed, i])) for i in range(n)]) / n
     draws = [replicate.draw(np.random.default_rng([seed, i])) for i in range(n)]
-    tables = [ratings.iloc[rows].assign(**ids, both=lambda t: t["group"] * t["sound"]) for rows, ids in draws]
+    tables = [drawn.assign(both=drawn["group"] * drawn["sound"]) for drawn in draws]
     r, glmm = lme4(FORMULA, "gaussian", tables), glmm_seconds(GLMM_FORMULA, "gaussian", tables)
     report("a replicate of the paper's bootstrap", ours, "lmerTest", r and r[0] / n, 30)
     report("a replicate of the paper's bootstrap", ours, "glmm", glmm and glmm / n, 2)

@@ -3,15 +3,8 @@
 import time
 from functools import partial
 
-import numpy as np
-import pandas as pd
-
 import accentadapt as aa
-from accentadapt.study.analysis import Analysis
-from accentadapt.study.examples import EXAMPLES
-from accentadapt.study.power import plausible
-from accentadapt.study.simulation import Plan, Simulation, Template
-from accentadapt.study.variation import DEFAULTS
+from accentadapt.examples import EXAMPLES
 from benchmarks.peers import lme4
 from benchmarks.timing import cpu_seconds, peak_megabytes, report
 
@@ -20,21 +13,18 @@ GRID = {"participants": 24, "test_items": [], "exposure": []}
 
 def tables(study, task, seed, count):
     """Experiments like those that `power` simulates, for R to refit. Its time leaves out simulating them."""
-    design = study.design()
-    template = Template(Analysis.of(design, task), ("d-exposure", "control"))
-    plan = Plan(24, 30, 0, (0, 0.25, 0.5, 1))
-    simulation = Simulation.of(
-        template, DEFAULTS[task], [np.array(list(plausible(design, template, 20, seed)))], [plan]
-    )
-    for i in range(count):
-        matrices, responses = simulation.experiment(plan, np.random.default_rng([seed, i]))
-        columns = {
-            "condition": matrices.X[:, 1],
-            "category": matrices.X[:, 2],
-            **{g.name: g.codes for g in matrices.groupings},
-        }
-        for y in responses:
-            yield pd.DataFrame(columns | {"rating": y, "y": y})
+    planned = study.replace(responses=None, power={"task": task})
+    for number in range(count):
+        for scale in (0, 0.25, 0.5, 1):
+            trials = planned.lists(24, simulate=True, effect_scale=scale, seed=seed + number).lists
+            trials = trials[trials["role"] == "test"]
+            y = trials["response"].astype(float) if task == "rating" else 1.0 * (trials["response"] == "d")
+            yield trials[["participant", "pair"]].assign(
+                condition=2.0 * (trials["condition"] == "d-exposure") - 1,
+                category=2.0 * (trials["category"] == "d") - 1,
+                rating=y,
+                y=y,
+            )
 
 
 def run(seed):
@@ -45,7 +35,7 @@ def run(seed):
     ):
         job = partial(study.power, seed=seed, task=task, pilot=False, **GRID)
         ours = cpu_seconds(partial(job, simulations=100, jobs=1), 1) / 400
-        theirs = lme4(Analysis.of(study.design(), task).effect_formula, family, list(tables(study, task, seed, 2)))
+        theirs = lme4(job(simulations=1).settings["effect_formula"], family, list(tables(study, task, seed, 2)))
         report(f"{task}, one experiment of 24 a condition and 30 pairs", ours, name, theirs and theirs[0] / 8, target)
 
     seconds = []

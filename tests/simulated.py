@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 import accentadapt as aa
-from accentadapt.study.examples import EXAMPLES
+from accentadapt.examples import EXAMPLES
 
 
 def cue_names(n):
@@ -83,6 +83,17 @@ def responses(predictions, task, seed=0, people=12):
 
 def example(kind):
     return aa.Study.from_file(EXAMPLES / kind / "study.toml")
+
+
+def predictions(whole):
+    """The first listener's (outcomes, answered trials), without the intervals that `predict` takes time over."""
+    experiment = whole.experiment()
+    return experiment.forecast(experiment.schedule).expected(experiment.recipes[0])
+
+
+def played(whole, condition, role):
+    trials = whole.experiment().schedule.trials
+    return trials[(trials["condition"] == condition) & (trials["role"] == role)]
 
 
 def transcriptions(*rows):

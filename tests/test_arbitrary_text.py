@@ -7,15 +7,15 @@ import pytest
 import tomli_w
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from simulated import STUDY_FILE, experiment, study_file
+from simulated import STUDY_FILE, experiment, predictions, study_file
 from textgrids import in_turn, text
 
 import accentadapt as aa
+from accentadapt.design.spec import Block, Correction, Prior, Step, StudySpec, TokenSource
 from accentadapt.files.phone_tiers import split_label
 from accentadapt.files.textgrid import TextGrid
+from accentadapt.kinds.cues.models import Adaptor
 from accentadapt.segments.symbols import Notation
-from accentadapt.study.cue_models import Adaptor
-from accentadapt.study.spec import Block, Correction, Prior, Step, StudySpec, TokenSource
 
 values = st.recursive(
     st.one_of(
@@ -61,7 +61,7 @@ def spliced(original):
 def test_study_file_text(path, content):
     path.write_text(content, encoding="utf-8")
     with suppress(aa.AccentAdaptError):
-        assert aa.Study.from_file(path).design().categories
+        assert aa.Study.from_file(path).experiment().kind.categories
 
 
 @settings(max_examples=500)
@@ -77,8 +77,8 @@ def test_study_file_values(path, place, value):
     table[place[-1]] = value
     path.write_text(tomli_w.dumps(tables), encoding="utf-8")
     with suppress(aa.AccentAdaptError):
-        design = aa.Study.from_file(path).design()
-        assert all(((p >= 0) & (p <= 1)).all() for p in design.predictions(design.listener(design.recipes[0])).values())
+        p = predictions(aa.Study.from_file(path))
+        assert ((p >= 0) & (p <= 1)).all()
 
 
 @settings(max_examples=300)

@@ -13,10 +13,10 @@ from textgrids import vowel_noise_silence, write
 from typer.testing import CliRunner
 
 from accentadapt.cli import app
-from accentadapt.files.record import Record, file_names, is_study_file
-from accentadapt.study.cue_models import CUE_MODELS
-from accentadapt.study.schema import Settings
-from accentadapt.study.segment_models import SEGMENT_MODELS
+from accentadapt.design.schema import Settings
+from accentadapt.files.results.record import Record, file_names, is_study_file
+from accentadapt.kinds.cues.models import CUE_MODELS
+from accentadapt.kinds.segments.models import SEGMENT_MODELS
 
 ROOT = Path(__file__).parents[1]
 PAGES = sorted((ROOT / "docs").glob("*.md"))

@@ -3,7 +3,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from accentadapt.files.output import csv_bytes, write_files
+from accentadapt.files.results.output import csv_bytes, write_files
 
 
 def contents(folder):

@@ -10,6 +10,7 @@ import pandas as pd
 import polars
 import pytest
 import rdata
+import simulated
 import xlwt
 from simulated import experiment, study, study_file
 
@@ -92,8 +93,8 @@ def test_simulated_tokens_with_awkward_labels(way, tmp_path):
     )
     frame.loc[frame.index[-4:], "item"] = ["röd", "nåd", "café", "säd"]
     frame.loc[7, "c1"] = np.nan
-    expected = study(frame).design().tokens.reset_index(drop=True)
-    found = study(tokens={"file": WAYS[way](frame, tmp_path / "t.csv"), "cues": ["c0", "c1"]}).design().tokens
+    expected = study(frame).tokens().reset_index(drop=True)
+    found = study(tokens={"file": WAYS[way](frame, tmp_path / "t.csv"), "cues": ["c0", "c1"]}).tokens()
     pd.testing.assert_frame_equal(found.rename(columns=str.lower).reset_index(drop=True), expected, rtol=1e-14)
     assert list(found["talker"].unique()) == ["None", "NA", "null", "007"]
 
@@ -114,8 +115,7 @@ def test_the_real_studies(shared, name, way, tmp_path):
         )
 
     def predictions(file):
-        design = original.replace(**{key: original.tables[key] | {"file": file}}).design()
-        return np.concatenate(list(design.predictions(design.listener(design.recipes[0])).values()), axis=1)
+        return simulated.predictions(original.replace(**{key: original.tables[key] | {"file": file}}))
 
     np.testing.assert_allclose(predictions(WAYS[way](frame, tmp_path / "t.csv")), predictions(frame), atol=1e-10)
 
@@ -141,12 +141,12 @@ def test_study_files_in_other_encodings(tmp_path, encoding, newline):
 def test_missing_cues(cell):
     frame = experiment().astype({"c1": str})
     frame.loc[0, "c1"] = cell
-    assert study(frame).design().tokens["c1"].isna().sum() == 1
+    assert study(frame).tokens()["c1"].isna().sum() == 1
 
 
 def test_rs_na_is_no_pair_and_no_label():
     frame = experiment().assign(pair="NA", category=lambda t: t["category"].mask(t["block"] == "test", "NA"))
-    test = study(frame).design().conditions[0].test
+    test = simulated.played(study(frame), "exposed", "test")
     assert set(test["pair"]) == set(test["category"]) == {""}
 
 
@@ -167,7 +167,7 @@ def test_rs_na_is_no_pair_and_no_label():
 def test_what_is_ambiguous_names_its_cause(tmp_path, text, message):
     (tmp_path / "t.csv").write_text(text)
     with pytest.raises(aa.InputError, match=message):
-        study(tokens={"file": tmp_path / "t.csv", "cues": "c0"}).design()
+        study(tokens={"file": tmp_path / "t.csv", "cues": "c0"}).experiment()
 
 
 def test_a_choice_of_sheet(tmp_path):
@@ -209,7 +209,7 @@ def test_a_glob_with_columns_from_names(tmp_path):
     )
     (tmp_path / "n9_prior.csv").write_text("category,c0,c1\na,1,?\n")
     with pytest.raises(aa.InputError, match=r"n9_prior\.csv: row 2"):
-        study(tokens=source).design()
+        study(tokens=source).experiment()
 
 
 def test_the_authors_production_files_make_the_english_study(shared):

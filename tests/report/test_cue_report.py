@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from simulated import experiment, study
 
-from accentadapt.report.cue_space import ellipsoid
+from accentadapt.report.cues.space import ellipsoid
 
 
 @pytest.mark.parametrize(("cues", "scenes"), [(1, False), (2, False), (3, True), (4, False)])

@@ -1,7 +1,7 @@
 import pandas as pd
 import pytest
 
-from accentadapt.study.where import matching
+from accentadapt.design.where import matching
 
 FRAME = pd.DataFrame({"id": ["007", "7", "7.0", "x"], "group": ["a", "b", "a", "b"]}, dtype=object)
 

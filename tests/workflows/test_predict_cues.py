@@ -64,12 +64,10 @@ def test_prior_talkers_who_differ_widen_the_interval():
 def test_resampling_few_tokens_a_talker_does_not_shrink_the_categories(listener):
     rows = experiment(pairs=600)
     rows["talker"] = rows["talker"].where(rows["block"] != "prior", "n" + (rows.index // 6).astype(str))
-    design = study(rows, listeners={"observer": listener}).design()
-    drawn = [
-        x.covariances.reshape(-1, 2, 2, 2) for x, _ in design.listeners.uncertain(design.recipes[0], 100, 50, seed=0)
-    ]
+    design = study(rows, listeners={"observer": listener}).experiment()
+    drawn = [x.covariances.reshape(-1, 2, 2, 2) for x, _ in design.kind.plausible(design.recipes[0], 100, 0, 1)]
     np.testing.assert_allclose(
-        np.concatenate(drawn).mean(axis=0), design.listeners.prior.gaussians.covariances, atol=0.04
+        np.concatenate(drawn).mean(axis=0), design.kind.listeners.prior.gaussians.covariances, atol=0.04
     )
 
 

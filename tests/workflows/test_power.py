@@ -5,10 +5,12 @@ from scipy import stats
 from simulated import example, experiment, responses, study
 
 import accentadapt as aa
-from accentadapt.study.power import read_pilot
-from accentadapt.study.sample_size import wilson
-from accentadapt.study.variation import DEFAULTS
+from accentadapt.analysis.pilot import Pilot
+from accentadapt.design.effects import Effect
+from accentadapt.tasks import TASKS
+from accentadapt.workflows.power.sample_size import wilson
 
+DEFAULTS = {name: task.defaults for name, task in TASKS.items()}
 ONLY_THE_GRID = {"test_items": [], "exposure": []}
 
 
@@ -75,7 +77,7 @@ def test_english_gains_power_and_swedish_cannot(shared):
 def test_the_defaults_are_what_the_published_data_give(shared):
     english = aa.Study.from_file(shared / "studies" / "english.toml")
     for whole in (english, english.replace(responses={"file": "english-identification.csv", "task": "categorization"})):
-        measured = read_pilot(whole.design(), whole.folder, ("d-exposure", "control")).variation
+        measured = Pilot.of(whole.experiment(), Effect("d-exposure", "control", "test")).variation
         assert measured.model_dump() == pytest.approx(DEFAULTS[whole.spec.responses.task].model_dump(), abs=0.006)
 
     rows = pd.read_csv(shared / "data" / "sentence-transcription.csv").query("training != 'single'")

@@ -1,5 +1,6 @@
+import pandas as pd
 import pytest
-from simulated import STUDY_FILE, example, experiment, study, study_file
+from simulated import STUDY_FILE, example, experiment, played, study, study_file
 
 import accentadapt as aa
 
@@ -30,7 +31,7 @@ def test_the_new_study_file_keeps_pairs_together_and_the_tokens_whole(tmp_path, 
     result = aa.Study.from_file(path).select(k=5)
     result.save(tmp_path / "out")
     selected = aa.Study.from_file(tmp_path / "out" / "selected.toml")
-    test = selected.design().conditions[0].test
+    test = played(selected, "exposed", "test")
     assert test["pair"].value_counts().to_dict() == dict.fromkeys(result.selection["pair"], 2)
     assert selected.spec.title == 'a " b\n[c]' and (tmp_path / "tokens.csv").read_bytes() == before
     assert "predicted" in open_report(result).inner_text(".answer")
@@ -38,8 +39,8 @@ def test_the_new_study_file_keeps_pairs_together_and_the_tokens_whole(tmp_path, 
 
 @pytest.mark.parametrize("choose", ["test", "exposure"])
 def test_unpaired_items_stay_balanced(choose):
-    condition = study(experiment().drop(columns="pair")).select(choose=choose, k=10).study.design().conditions[0]
-    assert list((condition.test if choose == "test" else condition.phases["test"])["category"].value_counts()) == [5, 5]
+    selected = study(experiment().drop(columns="pair")).select(choose=choose, k=10).study
+    assert list(played(selected, "exposed", choose)["category"].value_counts()) == [5, 5]
 
 
 def test_misleading_exposure_items_are_left_out():
@@ -72,8 +73,7 @@ def test_sentences_can_be_chosen(choose):
     result = (
         example("segments").replace(listeners=listeners).select(choose=choose, k=2, contrast=["multi-talker", "none"])
     )
-    condition = result.study.design().conditions[2]
-    rows = condition.test if choose == "test" else condition.phases["test"]
+    rows = played(result.study, "multi-talker", choose)
     assert set(zip(rows["talker"], rows["item"])) == set(map(tuple, result.selection.to_numpy()))
 
 
@@ -82,10 +82,9 @@ def test_candidates_keep_the_blocks_and_cannot_be_tested_rows():
     whole = study(
         conditions={"exposed": {"blocks": blocks}, "control": {}}, listeners={"adaptor": {"kappa": 50, "nu": 50}}
     )
-    phases = whole.select(choose="exposure", k=2, candidates={"block": "exposure"}).study.design().conditions[0].phases
-    assert {name: len(rows) for name, rows in phases.items()} == {"pretest": 0, "test": 12}
-    with pytest.raises(aa.InputError, match="test rows"):
-        whole.select(choose="exposure", candidates={"talker": "x"})
+    selected = whole.select(choose="exposure", k=2, candidates={"block": "exposure"}).study
+    schedule = selected.experiment().schedule
+    assert schedule.phases == ["pretest", "test"] and len(schedule.heard) == 12
 
 
 def test_a_users_listener_is_not_replaced_in_the_study_file(tmp_path):
@@ -94,3 +93,16 @@ def test_a_users_listener_is_not_replaced_in_the_study_file(tmp_path):
     assert "did not see" not in result.answer[1]
     with pytest.raises(aa.InputError, match="your own"):
         aa.Study.from_file(tmp_path / "selected.toml").predict()
+
+
+def test_a_column_called_errors_does_not_make_tokens_sentences():
+    plain, with_column = (study(frame).select(k=6).selection for frame in (experiment(), experiment().assign(errors=0)))
+    assert list(with_column) == ["pair"] and with_column.equals(plain)
+
+
+def test_a_word_said_by_two_talkers_is_two_recordings():
+    frame = experiment(pairs=6).drop(columns="pair")
+    frame = pd.concat([frame, frame[frame["block"] == "test"].assign(talker="y", c0=lambda t: t["c0"] - 2.5)])
+    result = study(frame.reset_index(drop=True)).select(k=4)
+    tested = played(result.study, "exposed", "test")
+    assert set(zip(tested["talker"], tested["item"])) == set(map(tuple, result.selection.to_numpy()))

@@ -16,7 +16,7 @@ def study():
 
 @pytest.fixture(scope="module")
 def words(study):
-    return study.design().words
+    return study.experiment().kind.rows
 
 
 def test_l2arctic_matches_the_reference_and_learning_beats_guessing(shared):

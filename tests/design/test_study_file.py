@@ -84,22 +84,18 @@ def test_other_listeners_run_through_predict_and_its_report(model, open_report):
 )
 def test_scales_give_the_published_values_at_1000_hertz(scale, value):
     rows = experiment().assign(c1=lambda t: np.linspace(1000, 2000, len(t)))
-    assert study(rows, correction={"scales": {"c1": scale}}).design().tokens["c1"].iloc[0] == pytest.approx(
-        value, rel=5e-4
-    )
+    assert study(rows, correction={"scales": {"c1": scale}}).tokens()["c1"].iloc[0] == pytest.approx(value, rel=5e-4)
 
 
 def test_an_unmeasured_zero_cannot_be_scaled():
     with pytest.raises(aa.InputError, match="leave the cell empty"):
-        study(experiment().assign(c1=lambda t: np.arange(len(t))), correction={"scales": {"c1": "mel"}}).design()
+        study(experiment().assign(c1=lambda t: np.arange(len(t))), correction={"scales": {"c1": "mel"}}).experiment()
 
 
 def test_lobanov_and_nearey():
     rows = experiment().assign(c0=lambda t: t["c0"] + 20, c1=lambda t: t["c1"] + 50)
     cues, own = rows[["c0", "c1"]], rows.groupby("talker")[["c0", "c1"]]
-    z, ratios = (
-        study(rows, correction={method: True}).design().tokens[["c0", "c1"]] for method in ("lobanov", "nearey")
-    )
+    z, ratios = (study(rows, correction={method: True}).tokens()[["c0", "c1"]] for method in ("lobanov", "nearey"))
     np.testing.assert_allclose(z, (cues - own.transform("mean")) / own.transform("std"))
     np.testing.assert_allclose(
         ratios, np.log(cues).sub(np.log(cues).mean(axis=1).groupby(rows["talker"]).transform("mean"), axis=0)

@@ -4,8 +4,8 @@ import pytest
 from simulated import example, experiment, responses, study
 
 import accentadapt as aa
+from accentadapt.analysis.responses import Responses
 from accentadapt.papers.hosier_bicknell import simulate_listeners
-from accentadapt.study.responses import Responses
 
 
 @pytest.fixture(scope="module")
@@ -39,7 +39,7 @@ def test_swedish_shows_no_effect_and_its_ratings_are_coded_as_the_reference(shar
     assert "did not differ significantly" in swedish.compare().answer[0]
     reference = pd.read_csv(shared / "reference" / "ratings-coded.csv").query("language == 1")
     np.testing.assert_allclose(
-        sorted(Responses.read(swedish.design(), swedish.folder).trials["y"]), sorted(reference["rating"]), atol=1e-8
+        sorted(Responses.read(swedish.experiment()).trials["y"]), sorted(reference["rating"]), atol=1e-8
     )
 
 
@@ -106,7 +106,7 @@ def test_three_ways_of_scoring_transcriptions(segments, columns, score, expected
         {"participant": 1, "condition": "multi-talker", "talker": "A1", "item": ["s01", "s02", "s03"], **columns}
     )
     given = segments.replace(responses={"file": file, "task": "transcription", "score": score})
-    assert Responses.read(given.design(), given.folder).trials[["y", "trials"]].to_numpy().tolist() == expected
+    assert Responses.read(given.experiment()).trials[["y", "trials"]].to_numpy().tolist() == expected
 
 
 @pytest.mark.parametrize(
@@ -148,3 +148,20 @@ def test_the_reports_draw(open_report, predictions):
     whole = study(responses=given, listeners={"adaptor": {"kappa": [1, 100], "nu": [10, 100]}})
     assert "Are ratings linear in categorization?" in open_report(whole.compare()).locator("h2").all_inner_texts()
     assert "resamples" in open_report(whole.bootstrap(draws=10)).locator(".answer").inner_text()
+
+
+def test_every_pair_of_many_conditions_is_tested():
+    whole = study(experiment(pairs=4), conditions={f"c{i}": {} for i in range(11)})
+    given = responses(whole.predict(resamples=100).predictions, "rating", people=3)
+    assert len(whole.replace(responses=given).compare().observed_effects) == 55
+
+
+def test_an_easier_test_is_not_reported_as_an_effect_of_exposure():
+    easier = {"easy": {"test": {"where": {"talker": "n0"}}}, "control": {}}
+    whole = study(conditions=easier)
+    whole = whole.replace(responses=responses(whole.predict(resamples=100).predictions, "categorization"))
+    compared = whole.compare()
+    effect = compared.observed_effects.iloc[0]
+    assert effect["p"] < 0.001 and effect["predicted"] == 0 and not effect["same_items"]
+    assert "need not be due to exposure" in compared.answer[0]
+    assert "The tests differ" in compared.notes[0] and "The tests differ" in whole.bootstrap(draws=10).notes[0]

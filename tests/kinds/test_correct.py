@@ -16,7 +16,7 @@ def frame():
 
 
 def corrected(frame, **correction):
-    return study(frame, correction=correction).design()
+    return study(frame, correction=correction).experiment().kind
 
 
 def test_a_step_equals_least_squares_with_talker_intercepts_and_corrects_every_row(frame):

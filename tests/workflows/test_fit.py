@@ -2,13 +2,12 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.stats import multivariate_normal, norm
-from simulated import experiment, responses, study
+from simulated import experiment, predictions, responses, study
 
 import accentadapt as aa
+from accentadapt.analysis.likelihood import Likelihood
+from accentadapt.analysis.responses import Responses
 from accentadapt.cues.parameters import SCALARS
-from accentadapt.study.likelihood import Likelihood
-from accentadapt.study.responses import Responses
-from accentadapt.study.trial_by_trial import read_trials
 
 STATED = {"categories": {c: {"mean": [m], "covariance": [[1]]} for c, m in (("a", -1.5), ("b", 1.5))}}
 MECHANISMS = {
@@ -34,11 +33,8 @@ def separating(listeners):
 
 
 def choices(truth, rng, people=20, repeats=4):
-    design = separating({"truth": truth}).design()
-    found = design.predictions(design.listener(design.recipes[0]))
-    rows = pd.concat(
-        [c.test[["item"]].assign(condition=c.name, p_a=found[c.name, "test"][0]) for c in design.conditions]
-    )
+    whole = separating({"truth": truth})
+    rows = whole.experiment().schedule.answered[["condition", "item"]].assign(p_a=predictions(whole)[0])
     trials = pd.concat([rows.assign(participant=rows["condition"] + str(i % people)) for i in range(people * repeats)])
     return {
         "file": trials.assign(response=np.where(rng.random(len(trials)) < trials["p_a"], "a", "b")),
@@ -121,8 +117,8 @@ def test_vot_agrees_with_mvbeliefupdatr_and_its_study_file_predicts(shared, tmp_
 def test_the_likelihood_is_that_of_predicts_probabilities(task):
     free = ["kappa", "nu", "noise", "means", "covariances", "category_priors"]
     data = responses(study().predict(resamples=100).predictions, task)
-    design = study(responses=data, listeners={"adaptor": {"free": free}}).design()
-    likelihood = Likelihood(design, design.recipes[0], Responses.read(design, study().folder))
+    design = study(responses=data, listeners={"adaptor": {"free": free}}).experiment()
+    likelihood = Likelihood.of(design, design.recipes[0], Responses.read(design))
     z = np.random.default_rng(0).normal(0, 0.4, (100, likelihood.size))
     draw = pd.DataFrame({"listener": "adaptor", **likelihood.named(z[:1])})
     predicted = study(listeners={"adaptor": {"free": free, "posterior": draw}}).predict(resamples=100).predictions
@@ -149,15 +145,14 @@ def test_trial_by_trial_each_participant_hears_their_own_earlier_trials(labelled
     whole = aa.Study(
         tokens=trials, cues=["c0"], prior=STATED, responses=source, listeners={"adaptor": {"nu": 9, "free": "kappa"}}
     )
-    design = whole.design()
-    heard, scored = read_trials(design, whole.folder, whole.spec.responses)
+    design = whole.experiment()
     start, expected = aa.IdealAdaptor.from_categories(STATED["categories"], ["c0"], kappa=30, nu=9), []
     for _, own in trials.sort_values("trial").groupby("participant"):
         states = start.history(own if labelled else own.drop(columns="category"))
         expected.append(
             sum(np.log(states[i].predict(own[i : i + 1])[f"p_{r}"].item()) for i, r in enumerate(own["response"]))
         )
-    ours = Likelihood(design, design.recipes[0], scored, heard).by_participant(np.zeros((1, 1)))[0]
+    ours = Likelihood.of(design, design.recipes[0], Responses.read(design)).by_participant(np.zeros((1, 1)))[0]
     assert sorted(ours) == pytest.approx(sorted(expected))
     assert "Learning over trials" in open_report(whole.fit(ess=100)).inner_text("main")
 
@@ -176,4 +171,4 @@ def test_saving_a_fit_keeps_an_edited_study_file(tmp_path):
 
 def test_an_unknown_free_parameter_is_named():
     with pytest.raises(aa.InputError, match='Did you mean "kappa"'):
-        study(experiment(), listeners={"adaptor": {"free": ["kapa"]}}).design()
+        study(experiment(), listeners={"adaptor": {"free": ["kapa"]}}).experiment()
