@@ -36,8 +36,8 @@ def read_back(whole, trials, task):
 
 def many_categories():
     frame = pd.concat(
-        tokens(seed=0, categories="abc", n=10, talkers=2).assign(block=block, c0=lambda t, shift=shift: t["c0"] + shift)
-        for block, shift in (("prior", 0), ("exposure", 4), ("test", 4))
+        tokens(categories="abc", n=10, talkers=2, spread=4).assign(block=block, c1=lambda t, by=shift: t["c1"] + by)
+        for block, shift in (("prior", 0), ("exposure", 8), ("test", 8))
     ).reset_index(drop=True)
     return study(frame.assign(item=frame.index), listeners={"adaptor": {"kappa": 2, "nu": 30}})
 
@@ -60,9 +60,9 @@ def many_categories():
     ],
     ids=["two categories", "ratings", "three categories", "transcription"],
 )
-@pytest.mark.parametrize("scale", [0, 2])
+@pytest.mark.parametrize("scale", [0, 1])
 def test_simulated_responses_give_compare_the_effect_that_was_put_in(make, task, scale):
-    whole = make().replace(power={"task": task})
+    whole = make().replace(power={"task": task, "variation": {"slope": 3} if task == "transcription" else {}})
     rehearsal = whole.lists(100, simulate=True, effect_scale=scale)
     put_in = rehearsal.simulated_effects["effect"].item()
     found = read_back(whole, rehearsal.lists, task).compare().observed_effects.iloc[0]

@@ -122,7 +122,7 @@ def test_a_pilot_measures_how_much_people_differ_in_their_change():
 def test_the_users_own_formula_gives_the_power_of_the_same_analysis():
     whole = pre_post(power={"task": "rating", "effect_scales": 1, "simulations": 150})
     usual = whole.power(**ONE_SIZE).power["power"].item()
-    formula = "rating ~ phase*category + (1 + phase*category | participant) + (1 | pair)"
+    formula = "rating ~ phase*category + (1 + phase*category || participant) + (1 + phase*category | pair)"
     own = whole.power(formula=formula, term="category:phase", **ONE_SIZE).power.iloc[0]
     assert 0.2 < usual < 0.9 and own["power"] == pytest.approx(usual, abs=0.15) and own["wrong_sign"] < 0.02
 
@@ -169,12 +169,13 @@ def test_a_selection_for_a_change_keeps_the_phases_and_the_lists_balanced(tmp_pa
 
 
 def test_transcription_before_and_after_training():
-    blocks = [{"name": "pre"}, {"where": {"talker": "A1", "list": [2, 3, 4]}}, {"name": "post"}]
+    blocks = [{"name": "pre"}, {"where": {"talker": "A1", "list": [2, 3, 4]}, "repeat": 2}, {"name": "post"}]
     whole = example("segments").replace(
         conditions={"one": {"blocks": blocks}}, power=None, listeners={"hierarchical": {}}
     )
-    assert "is higher in phase" in whole.predict().answer[0]
-    power = whole.power(effect_scales=[0, 1], simulations=40, **ONE_SIZE).power["power"]
+    change = whole.predict().effects.set_index("talker")["difference"]
+    assert change["A1"] > max(change["E1"], 3)
+    power = whole.power(effect_scales=[0, 1], simulations=40, variation={"slope": 10}, **ONE_SIZE).power["power"]
     assert power[0] < 0.15 and power[1] > 0.5
 
 
