@@ -11,7 +11,8 @@ from accentadapt.arrays import Array
 from accentadapt.errors import quoted
 from accentadapt.phrases import number
 
-_TRUSTED_K, _FOLDS = 0.7, 5
+_TRUSTED_K = 0.7
+_FOLDS = 5
 
 
 def held_out(likelihood: Likelihood, z: Array, refit: Callable[[Likelihood], Array]) -> Array:
@@ -23,7 +24,8 @@ def held_out(likelihood: Likelihood, z: Array, refit: Callable[[Likelihood], Arr
     from arviz_stats.base import array_stats
 
     log_p = likelihood.by_participant(z).T
-    scores, varied = log_p[:, 0].copy(), np.flatnonzero(np.ptp(log_p, axis=1) > 1e-6)
+    scores = log_p[:, 0].copy()
+    varied = np.flatnonzero(np.ptp(log_p, axis=1) > 1e-6)
     if len(varied):
         with np.errstate(all="ignore"):
             weights, k = array_stats.psislw(log_p[varied])
@@ -39,7 +41,8 @@ def ranking(scores: dict[str, Array]) -> pd.DataFrame:
     """Best first. Standard errors are over participants, and a difference's is from the paired differences."""
     table = pd.DataFrame(scores)
     table = table[table.sum().sort_values(ascending=False, kind="stable").index]
-    gaps, n = table.sub(table.iloc[:, 0], axis=0), len(table)
+    gaps = table.sub(table.iloc[:, 0], axis=0)
+    n = len(table)
     columns = {
         "elpd": table.sum(),
         "se": table.std() * n**0.5,
@@ -53,7 +56,8 @@ def ranking(scores: dict[str, Array]) -> pd.DataFrame:
 
 
 def verdict(ranked: pd.DataFrame) -> list[str]:
-    best, lines = quoted(ranked["listener"][0]), []
+    best = quoted(ranked["listener"][0])
+    lines = []
     for row in ranked[1:7].itertuples():
         gap = f"{number(-row.difference)} in log probability, SE {number(row.difference_se)}"
         if row.clearly_worse:

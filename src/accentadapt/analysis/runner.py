@@ -4,22 +4,24 @@ import time
 import warnings
 from collections import deque
 from collections.abc import Callable, Generator, Iterator, Sequence
+from concurrent.futures import Future
 from contextlib import closing
 from dataclasses import dataclass
 from numbers import Integral
 from os import PathLike
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import numpy as np
 
-from accentadapt.arrays import Array, single_threaded
+from accentadapt.arrays import Floats, single_threaded
 from accentadapt.errors import AccentAdaptError, InputError, optional
 from accentadapt.files.results.checkpoint import Checkpoints
 from accentadapt.version import __version__
 
 T = TypeVar("T")
-Replicate = Callable[[np.random.Generator], Array]
+R = TypeVar("R")
+Replicate = Callable[[np.random.Generator], Floats]
 Progress = Callable[[int, int], object]
 # Starting worker processes takes about a second, which a shorter run would not win back.
 _WORTH_WORKERS = 3.0
@@ -58,7 +60,7 @@ class Runner:
 
     def batches(
         self, replicate: Replicate, count: int, seed: int, checkpoints: Checkpoints | None, size: int = 20
-    ) -> Iterator[Array]:
+    ) -> Iterator[Floats]:
         """The replicates' results, in order, `size` at a time."""
         done = 0
         for batch in self._resumed(_Task(replicate, seed, size, count), checkpoints):
@@ -67,7 +69,7 @@ class Runner:
                 self.progress(done, count)
             yield batch
 
-    def _resumed(self, task: "_Task", checkpoints: Checkpoints | None) -> Iterator[Array]:
+    def _resumed(self, task: "_Task", checkpoints: Checkpoints | None) -> Iterator[Floats]:
         import joblib
 
         run = self._on_cluster if self.scheduler else self._here
@@ -88,14 +90,14 @@ class Runner:
                     checkpoint.add(start, batch)
                     yield batch
 
-    def each(self, task: Callable[[T], Any], items: Sequence[T]) -> Iterator[Any]:
+    def each(self, task: Callable[[T], R], items: Sequence[T]) -> Iterator[R]:
         """A task's result for each item, in order, on this machine."""
         for done, result in enumerate(self._here(task, items), start=1):
             if self.progress:
                 self.progress(done, len(items))
             yield result
 
-    def _here(self, task: Callable[[T], Any], items: Sequence[T]) -> Generator[Any]:
+    def _here(self, task: Callable[[T], R], items: Sequence[T]) -> Generator[R]:
         from joblib import Parallel, delayed
 
         jobs = self.jobs
@@ -110,12 +112,12 @@ class Runner:
             warnings.filterwarnings("ignore", ".*tasks .*(cancelled|not used)")
             yield from Parallel(n_jobs=jobs, return_as="generator", max_nbytes=None)(map(delayed(task), items))
 
-    def _on_cluster(self, task: "_Task", starts: Sequence[int]) -> Generator[Array]:
+    def _on_cluster(self, task: "_Task", starts: Sequence[int]) -> Generator[Floats]:
         distributed = optional("distributed", "cluster")
         try:
             with distributed.Client(self.scheduler, timeout=15, set_as_default=False) as client:
                 # Each task carries all that it needs, so the scheduler can give a lost worker's share to another.
-                waiting: deque[Any] = deque()
+                waiting: deque[Future[Floats]] = deque()
                 for start in starts:
                     waiting.append(client.submit(task, start, pure=False))
                     while len(waiting) > 4 * sum(client.nthreads().values()) + 4:
@@ -136,7 +138,7 @@ class _Task:
     size: int
     count: int
 
-    def __call__(self, start: int) -> Array:
+    def __call__(self, start: int) -> Floats:
         with single_threaded():
             numbers = range(start, min(start + self.size, self.count))
             return np.array([self.replicate(np.random.default_rng([self.seed, number])) for number in numbers])

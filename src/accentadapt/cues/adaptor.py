@@ -101,14 +101,19 @@ class IdealAdaptor(CueListener):
 
     def _learn(self, x: Array, weights: Array, voice: Voice) -> Self:
         if x.shape[-2] == 1:
-            n, centre, scatter = weights[..., 0], x, np.zeros(())
+            n = weights[..., 0]
+            centre = x
+            scatter = np.zeros(())
         else:
             n = weights.sum(axis=-1)
             centre = weights @ x / np.maximum(n, 1e-300)[..., None]
             deviations = x[..., None, :, :] - centre[..., None, :]
             scatter = np.swapaxes(deviations * weights[..., None], -1, -2) @ deviations
-        kappa, nu, shift = self.kappa + n, self.nu + n, centre - self.means
-        share, spare = n / kappa, nu - len(self.cues) - 1
+        kappa = self.kappa + n
+        nu = self.nu + n
+        shift = centre - self.means
+        share = n / kappa
+        spare = nu - len(self.cues) - 1
         scatter = scatter + (self.kappa * share)[..., None, None] * shift[..., :, None] * shift[..., None, :]
         covariances = (scatter + self.covariances * (spare - n)[..., None, None]) / spare[..., None, None]
         return replace(self, means=self.means + share[..., None] * shift, covariances=covariances, kappa=kappa, nu=nu)
@@ -119,7 +124,8 @@ class IdealAdaptor(CueListener):
         return df, covariances * ((1 + 1 / self.kappa[..., None]) * (1 - 2 / df))[..., None]
 
     def _log_likelihood(self, x: Array, voice: Voice) -> Array:
-        D, (df, scale) = len(self.cues), self._predictive(self.perception.spread(self.covariances))
+        D = len(self.cues)
+        df, scale = self._predictive(self.perception.spread(self.covariances))
         squared, half_log_det = distances(x, self.means, scale)
         squared *= 1 / df
         scores = np.log1p(squared, out=squared)

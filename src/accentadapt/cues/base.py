@@ -1,7 +1,7 @@
 """What all listeners over cues share: hearing tokens in order, and responding to them."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
 from inspect import signature
@@ -16,7 +16,7 @@ from accentadapt.arrays import Array, Floats, batch_mean
 from accentadapt.cues.decision import Decision, most_probable
 from accentadapt.cues.gaussians import Gaussians, distances
 from accentadapt.cues.lists import predict_lists
-from accentadapt.cues.options import Options, Unlabelled
+from accentadapt.cues.options import Options, Parameter, Unlabelled
 from accentadapt.cues.perception import Perception
 from accentadapt.cues.prior import Prior
 from accentadapt.cues.stream import STRANGER, Stream, Voice
@@ -80,9 +80,16 @@ class CueListener(ABC):
         return cls.from_prior(Prior(Gaussians.stated(categories, cues)), **options)
 
     @classmethod
-    def from_prior(cls, prior: Prior, familiar: Any = None, familiarity: Any = None, **options: Any) -> Self:
+    def from_prior(
+        cls,
+        prior: Prior,
+        familiar: pd.DataFrame | Tokens | None = None,
+        familiarity: Parameter | None = None,
+        **options: Any,
+    ) -> Self:
         """The options are those of a listener in a study file, with tokens as `familiar`."""
-        cues, categories = prior.gaussians.cues, prior.gaussians.categories
+        cues = prior.gaussians.cues
+        categories = prior.gaussians.categories
         if len(categories) < 2:
             raise InputError(f"a listener needs two categories or more, and has only {listing(categories)}.")
         if familiarity is not None:
@@ -128,9 +135,11 @@ class CueListener(ABC):
 
     def expose(self, exposure: pd.DataFrame | Tokens) -> Self:
         """A new listener who has also heard these tokens, in order. Tokens with a missing cue are left out."""
-        tokens, heard = Tokens.of(exposure, self.cues, self.categories).complete(), self
+        tokens = Tokens.of(exposure, self.cues, self.categories).complete()
+        heard = self
         if self.shuffles and len(tokens):
-            rng, alone = np.random.default_rng([self.seed, self.perception.heard]), replace(self, shuffles=0)
+            rng = np.random.default_rng([self.seed, self.perception.heard])
+            alone = replace(self, shuffles=0)
             orders = (np.lexsort([rng.random(len(tokens)), tokens.block]) for _ in range(self.shuffles))
             others = zip(self._shuffled or [alone] * self.shuffles, orders)
             heard = replace(self, _shuffled=tuple(other.expose(tokens.take(order)) for other, order in others))
@@ -144,7 +153,8 @@ class CueListener(ABC):
 
     def history(self, exposure: pd.DataFrame | Tokens) -> list[Self]:
         """The listener before the exposure, and after each of its tokens."""
-        tokens, listeners = Tokens.of(exposure, self.cues, self.categories), [self]
+        tokens = Tokens.of(exposure, self.cues, self.categories)
+        listeners = [self]
         for i in range(len(tokens)):
             listeners.append(listeners[-1].expose(tokens.take(slice(i, i + 1))))
         return listeners
@@ -178,7 +188,8 @@ class CueListener(ABC):
                 listener = listener.hear(token)
             return listener
         perception, x = self.perception.hear(stream.x)
-        listener, weights = replace(self, perception=perception), stream.labels
+        listener = replace(self, perception=perception)
+        weights = stream.labels
         attention = 1 - self.decision.lapse if self.lapses_in_exposure else None
         if infers or biased:
             evidence = listener._log_likelihood(x, stream.voice)
@@ -194,7 +205,8 @@ class CueListener(ABC):
             return replace(self.decision, logits=np.zeros(1)).posterior(np.zeros(evidence.shape[-2:]), own)
         p = self.decision.posterior(evidence, own)
         if self.unlabelled == "sample":
-            draw, above = np.random.default_rng([self.seed, self.perception.heard]).random(), np.cumsum(p, axis=-2)
+            draw = np.random.default_rng([self.seed, self.perception.heard]).random()
+            above = np.cumsum(p, axis=-2)
             return np.diff(above > draw, axis=-2, prepend=False).astype(float)
         return most_probable(p) if self.unlabelled == "maximum" else p
 
@@ -224,7 +236,8 @@ class CueListener(ABC):
             return np.empty((len(self.categories), 0))
         if self.learn_in_test:
             return self._learning_as_it_goes(tokens)
-        unseen, p = Stream(tokens.values, np.zeros((1, len(tokens))), tokens.log_priors(self.categories)), np.empty(0)
+        unseen = Stream(tokens.values, np.zeros((1, len(tokens))), tokens.log_priors(self.categories))
+        p = np.empty(0)
         for rows, voice in self._parts(tokens):
             part = self.respond(unseen.at(rows)._replace(voice=voice))
             if part.shape[-1] == len(tokens):
@@ -243,7 +256,7 @@ class CueListener(ABC):
         p[..., rows] = heard
         return p
 
-    def _parts(self, tokens: Tokens) -> Iterator[tuple[Any, Voice]]:
+    def _parts(self, tokens: Tokens) -> Iterator[tuple[Array | slice, Voice]]:
         """Rows to score together: one voice's if voices matter, and few enough for the cache."""
         step = max(_CHUNK // self._cost(), min(20 * _CHUNK // self._cost(), 1024), 16)
         if not self.knows_voices:
@@ -272,7 +285,8 @@ class CueListener(ABC):
 
     def sample(self, n: int, seed: int | None = None, talker: str = "", accent: str = "") -> pd.DataFrame:
         """`n` tokens of each category, as the listener believes that they are produced."""
-        rng, J = np.random.default_rng(seed), len(self.categories)
+        rng = np.random.default_rng(seed)
+        J = len(self.categories)
         values = np.concatenate([self._draw(j, n, rng, (talker, accent)) for j in range(J)])
         # Beliefs are about normalized cues, so the shift is put back.
         values -= batch_mean(self.perception.normalized(np.zeros((1, len(self.cues)))), 2)
@@ -296,9 +310,11 @@ class CueListener(ABC):
 
     def _percepts(self, tokens: Tokens) -> Array:
         assert self.perception.noise is not None
-        order, parts = [], []
+        order = []
+        parts = []
         for rows, voice in self._parts(tokens):
-            x, (means, covariances) = self.perception.normalized(tokens.values[rows]), self.gaussians(voice)
+            x = self.perception.normalized(tokens.values[rows])
+            means, covariances = self.gaussians(voice)
             pull = np.linalg.solve(self.perception.spread(covariances), self.perception.noise[..., None, :, :])
             p = self.decision.posterior(self._log_likelihood(x, voice))
             parts.append(x + np.sum(p[..., None] * ((means[..., None, :] - x[..., None, :, :]) @ pull), axis=-3))
@@ -310,5 +326,5 @@ _OPTIONS = frozenset({"unlabelled", "learn_in_test", "lapses_in_exposure", "shuf
 
 
 @cache
-def _keywords(function: Any, skip: int) -> frozenset[str]:
+def _keywords(function: Callable[..., object], skip: int) -> frozenset[str]:
     return frozenset(list(signature(function).parameters)[skip:])

@@ -3,11 +3,12 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import reduce
-from typing import Any, Literal, Self
+from typing import Literal, Self
 
 import numpy as np
 
 from accentadapt.arrays import Array
+from accentadapt.cues.options import Parameter
 from accentadapt.errors import InputError, listing
 
 
@@ -26,14 +27,15 @@ class Decision:
     def start(
         cls,
         categories: Sequence[str],
-        category_priors: Mapping[str, Any] | None = None,
+        category_priors: Mapping[str, Parameter] | None = None,
         bias: Mapping[str, float] | None = None,
-        lapse: Any = 0.0,
+        lapse: Parameter = 0.0,
         decision: Literal["matching", "maximum"] = "matching",
-        bias_rate: Any = None,
+        bias_rate: Parameter | None = None,
         bias_rule: Literal["surprisal", "weighted"] = "surprisal",
     ) -> Self:
-        lapse, rate = np.asarray(lapse, float), None if bias_rate is None else np.asarray(bias_rate, float)
+        lapse = np.asarray(lapse, float)
+        rate = None if bias_rate is None else np.asarray(bias_rate, float)
         if not ((lapse >= 0) & (lapse <= 1)).all() or (rate is not None and not (rate >= 0).all()):
             raise InputError("lapse must be from 0 to 1, and bias_rate 0 or more.")
         if decision not in ("matching", "maximum") or bias_rule not in ("surprisal", "weighted"):
@@ -63,7 +65,8 @@ class Decision:
         `attention` is the share of trials that are learned from.
         """
         assert self.rate is not None
-        logits, J = self.logits, labels.shape[-2]
+        logits = self.logits
+        J = labels.shape[-2]
         rate = (self.rate if attention is None else self.rate * attention)[..., None, None] / np.log(2)
         directions = (labels * J - _over_categories(np.add, labels)) / (J - 1)
         for i in range(labels.shape[-1]):
@@ -97,7 +100,7 @@ def _over_categories(operation: np.ufunc, values: Array) -> Array:
     return reduce(operation, (values[..., j : j + 1, :] for j in range(values.shape[-2])))
 
 
-def _logits(weights: Mapping[str, Any], categories: Sequence[str], name: str) -> Array:
+def _logits(weights: Mapping[str, Parameter], categories: Sequence[str], name: str) -> Array:
     if set(weights) != set(categories) or not all(np.all((w > 0) & (w < np.inf)) for w in weights.values()):
         raise InputError(f"{name} needs one positive number for each of {listing(categories)}, not {weights}.")
     return np.log(np.stack(np.broadcast_arrays(*(weights[c] for c in categories)), axis=-1))[..., None]

@@ -68,11 +68,10 @@ class ExemplarListener(CueListener):
     ) -> dict[str, Any]:
         if not np.all(sensitivity > 0) or not exponent > 0 or not minkowski >= 1:
             raise InputError("sensitivity and exponent must be above 0, and minkowski 1 or more.")
-        tokens, categories = prior.require_tokens("an exemplar listener"), prior.gaussians.categories
-        stored, weights = (
-            tokens.values,
-            1.0 * (tokens.category.among(categories) == np.arange(len(categories))[:, None]),
-        )
+        tokens = prior.require_tokens("an exemplar listener")
+        categories = prior.gaussians.categories
+        stored = tokens.values
+        weights = 1.0 * (tokens.category.among(categories) == np.arange(len(categories))[:, None])
         if prior.familiar is not None:
             # Familiar tokens take their share of each category's weight, which stays the same in all.
             theirs = prior.familiar.category.among(categories) == np.arange(len(categories))[:, None]
@@ -97,7 +96,8 @@ class ExemplarListener(CueListener):
         return means, np.swapaxes(deviations * shares[..., None], -1, -2) @ deviations
 
     def _log_likelihood(self, x: Array, voice: Voice) -> Array:
-        widening, noise = self.perception.widening, self.perception.noise
+        widening = self.perception.widening
+        noise = self.perception.noise
         width = self.units / self.sensitivity[..., None] * (1 if widening is None else widening[..., None])
         if noise is not None:
             # Exact for a Gaussian similarity, whose variance is width²/2, and used for the others too.

@@ -41,13 +41,16 @@ class Gaussians:
         cls, cues: tuple[str, ...], categories: tuple[str, ...], x: Array, label: Array, talker: Array
     ) -> "Gaussians":
         """The same, from each token's position among the categories and among the talkers."""
-        J, D, T = len(categories), len(cues), talker.max() + 1
+        J = len(categories)
+        D = len(cues)
+        T = talker.max() + 1
         cell = label * T + talker
         n = np.bincount(cell, minlength=J * T).reshape(J, T)
         centres = group_sums(cell, x, J * T).reshape(J, T, D) / np.maximum(n, 1)[..., None]
         means = centres.sum(axis=1) / (n > 0).sum(axis=1)[:, None]
 
-        own, single = n > D, n == 1
+        own = n > D
+        single = n == 1
         pooled = (n > 1) & ~own
         singles = single.sum(axis=1)
         if singles.any():
@@ -72,8 +75,10 @@ class Gaussians:
     @classmethod
     def stated(cls, categories: Mapping[str, Mapping[str, Any]], cues: Sequence[str]) -> "Gaussians":
         """From each category's `mean` and `covariance`."""
-        names, D = tuple(sorted(categories)), len(cues)
-        means, covariances = np.empty((len(names), D)), np.empty((len(names), D, D))
+        names = tuple(sorted(categories))
+        D = len(cues)
+        means = np.empty((len(names), D))
+        covariances = np.empty((len(names), D, D))
         for j, name in enumerate(names):
             try:
                 means[j] = np.reshape(categories[name]["mean"], D)
@@ -95,7 +100,8 @@ class Gaussians:
             raise InputError(f"the familiar tokens have the category {listing(unknown)}, which the prior lacks.")
         position = np.array([other.categories.index(c) if c in other.categories else -1 for c in self.categories])
         f = (np.asarray(share)[..., None] * (position >= 0))[..., None]
-        shift, more = other.means[position] - self.means, other.covariances[position] - self.covariances
+        shift = other.means[position] - self.means
+        more = other.covariances[position] - self.covariances
         spread = f[..., None] * (more + ((1 - f) * shift)[..., :, None] * shift[..., None, :])
         return replace(self, means=self.means + f * shift, covariances=self.covariances + spread)
 
@@ -138,7 +144,8 @@ def _distances_by_entry(x: Array, means: Array, covariances: Array) -> tuple[Arr
     # The inverse of the Cholesky factor, and beside it its product with the mean.
     whiten = np.zeros((D, D + 1, *np.broadcast_shapes(means.shape[:-1], covariances.shape[:-2])))
     for i in range(D):
-        whiten[i, i], whiten[i, D] = 1, -means[..., i]
+        whiten[i, i] = 1
+        whiten[i, D] = -means[..., i]
         for k in range(i + 1):
             entry = covariances[..., i, k] - sum(factor[i, m] * factor[k, m] for m in range(k))
             factor[i, k] = np.sqrt(entry) if k == i else entry / factor[k, k]

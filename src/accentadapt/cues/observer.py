@@ -1,5 +1,6 @@
 """The ideal observer of Tan, Xie & Jaeger (2021), and the listener whose categories never change."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
@@ -9,7 +10,7 @@ from accentadapt.arrays import Array
 from accentadapt.cues.base import CueListener
 from accentadapt.cues.gaussians import Gaussians
 from accentadapt.cues.prior import Prior
-from accentadapt.cues.stream import STRANGER, Voice
+from accentadapt.cues.stream import STRANGER, Stream, Voice
 from accentadapt.cues.tokens import Factor, Tokens
 from accentadapt.errors import InputError
 
@@ -45,28 +46,30 @@ class IdealObserver(FixedListener):
 
     def _expose(self, tokens: Tokens) -> Self:
         stream = self.stream(tokens)
-        label, x, talker = tokens.category.among(self.categories), self.perception.hear(stream.x)[1], tokens.talker
+        label = tokens.category.among(self.categories)
+        x = self.perception.hear(stream.x)[1]
+        talker = tokens.talker
         if (label < 0).any():
             raise InputError('the observer learns only from tokens with a "category". Label them, or use an adaptor.')
         if x.ndim > 2:
             raise InputError("the observer's normalization cannot be fitted. Use a fixed listener or an adaptor.")
         if self._heard is not None:
-            x, label, talker = (
-                np.concatenate([self._heard[0], x]),
-                np.append(self._heard[1], label),
-                self._heard[2].join(talker),
-            )
+            x = np.concatenate([self._heard[0], x])
+            label = np.append(self._heard[1], label)
+            talker = self._heard[2].join(talker)
         replaced, position = np.unique(label, return_inverse=True)
         learned = Gaussians.of_talkers(
             self.cues, tuple(self.categories[j] for j in replaced), x, position, talker.codes
         )
-        means, covariances = self.means.copy(), self.covariances.copy()
-        means[..., replaced, :], covariances[..., replaced, :, :] = learned.means, learned.covariances
+        means = self.means.copy()
+        covariances = self.covariances.copy()
+        means[..., replaced, :] = learned.means
+        covariances[..., replaced, :, :] = learned.covariances
         return replace(self.hear(stream), means=means, covariances=covariances, _heard=(x, label, talker))
 
     @property
     def side_by_side(self) -> bool:
         return False
 
-    def follow(self, streams: Any) -> Any:
+    def follow(self, streams: Sequence[Stream]) -> Iterator[Array]:
         raise InputError("the observer learns all at once, so it cannot learn trial by trial. Use an adaptor.")

@@ -10,6 +10,7 @@ from accentadapt.cues.tokens import Tokens
 
 # An array of values makes a batch of listeners, one for each.
 Parameter: TypeAlias = np.ndarray | float
+Noise: TypeAlias = Parameter | Mapping[str, Parameter] | Sequence[Sequence[float]]
 Unlabelled: TypeAlias = Literal["posterior", "sample", "maximum", "uniform"]
 
 
@@ -55,7 +56,7 @@ class Options(TypedDict, total=False):
     familiarity: Parameter | None
     normalization: Parameter | None
     relax: Parameter | None
-    noise: Parameter | Mapping[str, Parameter] | Sequence[Sequence[float]] | None
+    noise: Noise | None
     percepts: int
     bias_rate: Parameter | None
     bias_rule: Literal["surprisal", "weighted"]

@@ -53,13 +53,16 @@ class FreeParameters:
 
     def options(self, z: Array) -> dict[str, Any]:
         """A batch of listeners' options, and their `means` and `covariances`, from standard normals (..., size)."""
-        (J, D), batch, options = self.start.means.shape, z.shape[:-1], {}
+        J, D = self.start.means.shape
+        batch = z.shape[:-1]
+        options = {}
         for name, own in zip(self.sizes, np.split(z, np.cumsum(list(self.sizes.values())), axis=-1)):
             value: Any
             if name == "means":
                 value = self.start.means + (own.reshape(-1, D) @ self._roots[0].T).reshape(*batch, J, D)
             elif name == "covariances":
-                lower, diagonal = np.zeros((*batch, J, D, D)), np.arange(D)
+                lower = np.zeros((*batch, J, D, D))
+                diagonal = np.arange(D)
                 lower[(..., *np.tril_indices(D))] = 0.5 * own.reshape(*batch, J, -1)
                 lower[..., diagonal, diagonal] = np.exp(1.5 * lower[..., diagonal, diagonal])
                 root = self._roots[1] @ lower
@@ -78,7 +81,8 @@ class FreeParameters:
     def named(self, options: Mapping[str, Any]) -> dict[str, Array]:
         """Options as one array for each name."""
         values: dict[str, Array] = {}
-        cues, categories = list(enumerate(self.start.cues)), list(enumerate(self.start.categories))
+        cues = list(enumerate(self.start.cues))
+        categories = list(enumerate(self.start.categories))
         for name, value in options.items():
             if name == "means":
                 values |= {f"mean[{c}, {cue}]": value[..., j, d] for j, c in categories for d, cue in cues}
@@ -99,7 +103,9 @@ class FreeParameters:
         """The inverse of `named`."""
         if missing := set(self.named(self.options(np.zeros(self.size)))) - set(values):
             raise InputError(f"the posterior has no draws of {listing(sorted(missing))}. Fit this listener again.")
-        cues, categories, options = self.start.cues, self.start.categories, {}
+        cues = self.start.cues
+        categories = self.start.categories
+        options = {}
 
         def table(pattern: str) -> Array:
             return np.moveaxis(

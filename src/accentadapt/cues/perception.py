@@ -5,12 +5,13 @@ As everywhere among the listeners, a parameter may be an array whose axes lead t
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from scipy.special import ndtri
 
 from accentadapt.arrays import Array
+from accentadapt.cues.options import Noise, Parameter
 from accentadapt.errors import InputError, listing
 
 
@@ -31,10 +32,10 @@ class Perception:
         cls,
         cues: Sequence[str],
         expected: Array,
-        normalization: Any = None,
-        noise: Any = None,
+        normalization: Parameter | None = None,
+        noise: Noise | None = None,
         percepts: int = 0,
-        relax: Any = None,
+        relax: Parameter | None = None,
     ) -> Self:
         normalization, relax = (None if value is None else np.asarray(value, float) for value in (normalization, relax))
         if any(value is not None and not (value > 0).all() for value in (normalization, relax)):
@@ -74,13 +75,14 @@ class Perception:
     def jitters(self) -> list[Array]:
         """Offsets (..., 1, D) that stand for the noise: a Latin hypercube of its quantiles."""
         assert self.noise is not None
-        quantiles, rng = ndtri((np.arange(self.percepts) + 0.5) / self.percepts), np.random.default_rng(0)
+        quantiles = ndtri((np.arange(self.percepts) + 0.5) / self.percepts)
+        rng = np.random.default_rng(0)
         z = np.column_stack([rng.permutation(quantiles) for _ in range(self.noise.shape[-1])])
         variances, axes = np.linalg.eigh(self.noise)
         return [(axes * np.sqrt(np.maximum(variances, 0))[..., None, :] @ row)[..., None, :] for row in z]
 
 
-def _noise_covariance(noise: Any, cues: Sequence[str]) -> Array:
+def _noise_covariance(noise: Noise, cues: Sequence[str]) -> Array:
     """From one SD for all cues, an SD for each cue by name, or a covariance matrix."""
     if isinstance(noise, Mapping):
         if set(noise) - set(cues):

@@ -1,12 +1,14 @@
 """What a listener heard before the experiment."""
 
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
+import pandas as pd
 
 from accentadapt.arrays import Array, group_means
 from accentadapt.cues.gaussians import Gaussians
+from accentadapt.cues.options import Parameter
 from accentadapt.cues.tokens import Tokens
 from accentadapt.errors import InputError
 
@@ -18,13 +20,13 @@ class Prior:
     gaussians: Gaussians
     tokens: Tokens | None = None
     familiar: Tokens | None = None
-    familiarity: Any = 0.0
+    familiarity: Parameter = 0.0
 
     @classmethod
     def of(cls, tokens: Tokens) -> Self:
         return cls(Gaussians.estimate(tokens), tokens.labelled())
 
-    def with_familiar(self, rows: Any, share: Any) -> Self:
+    def with_familiar(self, rows: pd.DataFrame | Tokens | None, share: Parameter) -> Self:
         if rows is None or not np.all((share >= 0) & (share <= 1)):
             raise InputError(
                 "familiarity is a share from 0 to 1, and needs the familiar accented tokens: a prior's familiar."

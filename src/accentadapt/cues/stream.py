@@ -17,7 +17,7 @@ class Stream(NamedTuple):
     own: Array | None = None
     voice: Voice = STRANGER
 
-    def at(self, part: slice) -> "Stream":
+    def at(self, part: Array | slice) -> "Stream":
         own = None if self.own is None else self.own[..., part]
         return Stream(self.x[..., part, :], self.labels[..., part], own, self.voice)
 

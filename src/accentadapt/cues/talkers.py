@@ -40,15 +40,19 @@ class TalkerHierarchy(CueListener):
 
     @classmethod
     def _start(cls, prior: Prior) -> dict[str, Any]:
-        tokens, gaussians = prior.require_tokens("the talker hierarchy"), prior.gaussians
+        tokens = prior.require_tokens("the talker hierarchy")
+        gaussians = prior.gaussians
         if prior.familiar is not None:
             raise InputError(
                 "the talker hierarchy takes no familiarity. Put the familiar talkers in the prior, with their accent."
             )
-        (J, D), root = gaussians.means.shape, np.linalg.cholesky(gaussians.within)
-        whiten, label = np.linalg.inv(root), tokens.category.among(gaussians.categories)
+        J, D = gaussians.means.shape
+        root = np.linalg.cholesky(gaussians.within)
+        whiten = np.linalg.inv(root)
+        label = tokens.category.among(gaussians.categories)
         _, first, talker = np.unique(tokens.voices(), return_index=True, return_inverse=True)
-        voices, cell = [tokens.voice(row) for row in first], talker * J + label
+        voices = [tokens.voice(row) for row in first]
+        cell = talker * J + label
         n = np.bincount(cell, minlength=len(voices) * J).reshape(-1, J).astype(float)
         sums = group_sums(cell, (tokens.values - gaussians.means[label]) @ whiten.T, n.size).reshape(-1, J, D)
         within = whiten @ gaussians.covariances @ whiten.T
@@ -75,12 +79,16 @@ class TalkerHierarchy(CueListener):
         return replace(self, _own={**self._own, voice: new}, _accents=accents)
 
     def gaussians(self, voice: Voice = STRANGER) -> tuple[Array, Array]:
-        (J, D), own = self.means.shape, _evidence(*self._tokens_of(voice), self._precisions)
+        J, D = self.means.shape
+        own = _evidence(*self._tokens_of(voice), self._precisions)
         others = sum((_upward(e, self._levels[1]) for name, e in self._accents.items() if name != voice[1]), 0 * own)
         fellows = self._accents[voice[1]] - _upward(own, self._levels[2]) if voice[1] in self._accents else 0 * own
-        mean, covariance = np.zeros((J * D, 1)), np.zeros((J * D, J * D))
+        mean = np.zeros((J * D, 1))
+        covariance = np.zeros((J * D, J * D))
         for spread, evidence in zip(self._levels, (others, fellows, own)):
-            P, h, covariance = evidence[..., :-1], evidence[..., -1:], covariance + spread
+            P = evidence[..., :-1]
+            h = evidence[..., -1:]
+            covariance = covariance + spread
             covariance = np.linalg.solve(np.eye(J * D) + covariance @ P, covariance)
             mean = mean + covariance @ (h - P @ mean)
         blocks = np.einsum("...jajb->...jab", covariance.reshape(*covariance.shape[:-2], J, D, J, D))
@@ -106,8 +114,11 @@ def _upward(evidence: Array, spread: Array) -> Array:
 
 def _spreads(n: Array, sums: Array, accent: Array, within: Array) -> tuple[Array, Array]:
     """Covariances (JD, JD) of accents and of talkers, by the method of moments."""
-    J, size, heard = n.shape[1], accent.max() + 1, n > 0
-    cells, talkers = sums / np.maximum(n, 1)[..., None], group_sums(accent, 1.0 * heard, size)
+    J = n.shape[1]
+    size = accent.max() + 1
+    heard = n > 0
+    cells = sums / np.maximum(n, 1)[..., None]
+    talkers = group_sums(accent, 1.0 * heard, size)
     centres = group_sums(accent, cells, size) / np.maximum(talkers, 1)[..., None]
     usable = heard & (talkers[accent] > 1)
     if not (usable.sum(axis=1) > 1).any():
@@ -118,9 +129,11 @@ def _spreads(n: Array, sums: Array, accent: Array, within: Array) -> tuple[Array
     noise = np.einsum("tj,jab->ab", usable / np.maximum(n, 1), within) / usable.sum()
     shared, total = _moments(cells - centres[accent], usable, talkers[accent])
     by_talker = [_positive(shared), _positive(total - shared - noise)]
-    by_accent, spoken = by_talker, talkers > 0
+    by_accent = by_talker
+    spoken = talkers > 0
     if ((usable := spoken & (spoken.sum(axis=0) > 1)).sum(axis=1) > 1).any():
-        overall, thinning = centres.sum(axis=0) / spoken.sum(axis=0)[:, None], np.mean(1 / talkers[usable])
+        overall = centres.sum(axis=0) / spoken.sum(axis=0)[:, None]
+        thinning = np.mean(1 / talkers[usable])
         a_shared, a_total = _moments(centres - overall, usable, spoken.sum(axis=0))
         found = [a_shared - thinning * shared, a_total - a_shared - thinning * (total - shared)]
         # A few accents say little about how accents differ, so talkers' spread counts as one accent more.
@@ -134,7 +147,8 @@ def _spreads(n: Array, sums: Array, accent: Array, within: Array) -> tuple[Array
 def _moments(residuals: Array, usable: Array, peers: Array) -> tuple[Array, Array]:
     """The mean product of residuals (units, J, D) between different categories, and within one."""
     r = residuals * (usable * np.sqrt(peers / np.maximum(peers - 1, 1)))[..., None]
-    same, k = np.einsum("tja,tjb->ab", r, r), usable.sum(axis=1)
+    same = np.einsum("tja,tjb->ab", r, r)
+    k = usable.sum(axis=1)
     return (r.sum(axis=1).T @ r.sum(axis=1) - same) / np.sum(k * (k - 1)), same / k.sum()
 
 

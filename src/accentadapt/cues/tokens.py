@@ -85,7 +85,8 @@ class Tokens:
 
     def redrawn(self, rows: Array, draw: Array) -> Self:
         """These rows, with each `draw` of a talker as a talker of its own. The first keeps the talker's name."""
-        drawn, source = self.take(rows), np.zeros(draw.max() + 1, dtype=np.intp)
+        drawn = self.take(rows)
+        source = np.zeros(draw.max() + 1, dtype=np.intp)
         source[draw] = drawn.talker.codes
         first = set(np.unique(source, return_index=True)[1].tolist())
         names = [self.talker.levels[t] + ("" if i in first else f" (draw {i})") for i, t in enumerate(source.tolist())]

@@ -19,7 +19,7 @@ class _Part:
     """A block's exposure, or its test. `place` is where the study file says so."""
 
     role: str
-    phase: str | None
+    phase: str
     played: spec.Block | spec.Test
     place: str
     block: int = 0
@@ -57,7 +57,7 @@ def _parts(version: spec.Version, shared: spec.Test | None, last_phase: str, pla
         is_tested = is_last or block.test is not None or (block.name is not None and block.where is None)
         if block.where is not None:
             exposed = True
-            yield _Part(EXPOSURE, block.name, block, place, number)
+            yield _Part(EXPOSURE, EXPOSURE if is_tested else block.name or EXPOSURE, block, place, number)
         elif block.label is not None or block.repeat > 1:
             raise InputError(
                 f"{place}: block {number} has no where, so nothing to label or repeat. Add a where or, to repeat "
@@ -103,8 +103,7 @@ def _trials(parts: list[_Part], source: Stimuli) -> pd.DataFrame:
         }
         tables.append(pd.DataFrame(columns | (_label(played) if isinstance(played, spec.Block) else {})))
     trials = pd.concat(tables, ignore_index=True)
-    # Exposure with no name of its own goes by the test that it leads to.
-    return trials.assign(phase=trials["phase"].bfill().astype(str), trial=np.arange(1, len(trials) + 1))
+    return trials.assign(trial=np.arange(1, len(trials) + 1))
 
 
 def _label(block: spec.Block) -> dict[str, object]:

@@ -41,11 +41,11 @@ class Recipe:
             raise InputError(f"the function must return a listener, with expose and predict, not {quoted(made)}.")
         return made
 
-    def describe(self) -> dict[str, Any]:
+    def describe(self) -> dict[str, object]:
         return {"model": self.model, **self.parameters}
 
 
-def recipes_of(listeners: Mapping[str, Any], models: Mapping[str, type[Settings]]) -> list[Recipe]:
+def recipes_of(listeners: Mapping[str, object], models: Mapping[str, type[Settings]]) -> list[Recipe]:
     """One recipe for each listener and each point of its grid. The first of `models` is the default."""
     recipes = []
     for name, given in (listeners or {next(iter(models)): {}}).items():
@@ -69,7 +69,7 @@ def recipes_of(listeners: Mapping[str, Any], models: Mapping[str, type[Settings]
     return recipes
 
 
-def _grid(name: str, settings: Mapping[str, Any]) -> Iterator[dict[str, float]]:
+def _grid(name: str, settings: Mapping[str, object]) -> Iterator[dict[str, float]]:
     axes = {
         key: list(dict.fromkeys(values))
         for key, values in settings.items()

@@ -33,7 +33,7 @@ class Schedule:
     list, list_name
         The list's number, and its name in the study file, or its participant's.
     condition, trial, phase
-        The group that has the list, the trial's place in it, and the test that it belongs or leads to.
+        The group that has the list, the trial's place in it, and the name of its test or its exposure.
     role
         EXPOSURE is learned from, TEST is answered, and BOTH is answered and then learned from.
     stimulus

@@ -1,6 +1,6 @@
 """Checking settings against pydantic models, with messages in the study file's terms."""
 
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, TypeVar
 
 from pydantic import (
     AfterValidator,
@@ -18,18 +18,18 @@ from accentadapt.files.text import tidy
 T = TypeVar("T")
 
 
-def _listed(value: Any) -> Any:
+def _listed(value: object) -> list[object]:
     return list(value) if isinstance(value, list | tuple | range) else [value]
 
 
-def _distinct(values: list[Any]) -> list[Any]:
+def _distinct(values: list[object]) -> list[object]:
     for i, value in enumerate(values):
         if value in values[:i]:
             raise ValueError(f"{quoted(value)} is listed twice")
     return values
 
 
-def _cell(value: Any) -> Any:
+def _cell(value: object) -> str | int | float:
     value = value.item() if hasattr(value, "item") else value
     if not isinstance(value, str | int | float):
         raise ValueError("give text in quotation marks, a number, or a list of them")
@@ -42,7 +42,7 @@ Positive = Annotated[Number, Field(gt=0)]
 Count = Annotated[int, Field(strict=True, gt=0)]
 Several = Annotated[list[T], BeforeValidator(_listed), Field(min_length=1)]
 Distinct = Annotated[Several[T], AfterValidator(_distinct)]
-Cell = Annotated[Any, AfterValidator(_cell)]
+Cell = Annotated[object, AfterValidator(_cell)]
 Where = Several[dict[Label, Several[Cell]]]
 
 
@@ -53,7 +53,7 @@ class Settings(BaseModel):
 
     @model_validator(mode="before")
     @classmethod
-    def _known_keys(cls, given: Any) -> Any:
+    def _known_keys(cls, given: object) -> object:
         for key in given if isinstance(given, dict) else ():
             if key not in (valid := cls.model_fields):
                 raise ValueError(
@@ -66,7 +66,7 @@ class Settings(BaseModel):
 S = TypeVar("S", bound=Settings)
 
 
-def check(model: type[S], given: Any, *place: str) -> S:
+def check(model: type[S], given: object, *place: str) -> S:
     """Validate settings, or name the first key that is wrong."""
     try:
         return model.model_validate(given)

@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -30,7 +29,8 @@ def open_source(
     others: Collection[str] = (),
 ) -> Table:
     """Read a table in which `labels` must be present as text, and `numbers` as floats."""
-    tables, optional = [], [*optional_labels, *others, *columns_of([source.exclude]), *source.values]
+    tables = []
+    optional = [*optional_labels, *others, *columns_of([source.exclude]), *source.values]
     for part, file in _files(source, folder):
         with about("" if is_frame(file) else str(file)):
             constants = {} if is_frame(file) else name_columns(file, part.pattern)
@@ -75,9 +75,10 @@ def require_known(frame: pd.DataFrame, column: str, known: Iterable[str], what: 
         )
 
 
-def _files(source: Source, folder: Path) -> Iterator[tuple[Part, Any]]:
+def _files(source: Source, folder: Path) -> Iterator[tuple[Part, Path | pd.DataFrame]]:
     """Each file, with its own settings laid over those of the table."""
-    shared, seen = {key: getattr(source, key) for key in ("sheet", "decimal", "pattern")}, set()
+    shared = {key: getattr(source, key) for key in ("sheet", "decimal", "pattern")}
+    seen = set()
     for part in source.files or [Part(file=source.file)]:
         merged = {key: value for key, value in shared.items() if getattr(part, key) is None}
         merged |= {key: getattr(source, key) | getattr(part, key) for key in ("columns", "constants", "values")}

@@ -5,7 +5,7 @@ from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
-from accentadapt.cues.scales import Scale
+from accentadapt.cues.correction.scales import Scale
 from accentadapt.design.schema import Cell, Count, Distinct, Label, Number, Settings, Where
 from accentadapt.design.where import columns_of
 from accentadapt.files.tables import is_frame
@@ -17,7 +17,7 @@ MAX_CUES = 100
 EVERY_CUE = "*"
 
 
-def _file_or_frame(value: Any) -> Any:
+def _file_or_frame(value: object) -> object:
     if not (isinstance(value, str | PathLike) or is_frame(value)):
         raise ValueError("give one file name, in quotation marks. For several, use files")
     return value
@@ -300,7 +300,7 @@ class StudySpec(Settings):
     prior: Prior | None = None
     conditions: Annotated[dict[Label, Condition], Field(max_length=200)] = Field(default={})
     test: Test | None = None
-    listeners: dict[Label, Any] = Field(default={})
+    listeners: dict[Label, object] = Field(default={})
     responses: ResponseSource | None = None
     power: Power | None = None
     select: Select | None = None

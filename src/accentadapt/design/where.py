@@ -1,20 +1,19 @@
 """Selecting rows with `where`."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from accentadapt.arrays import Array
+from accentadapt.arrays import Mask
 from accentadapt.errors import InputError, listing, nearest, quoted
 from accentadapt.files.numbers import loose_numbers
 from accentadapt.files.tables import as_text
 
-Clauses = Sequence[Mapping[str, Sequence[Any]]]
+Clauses = Sequence[Mapping[str, Sequence[object]]]
 
 
-def matching(frame: pd.DataFrame, where: Clauses | None) -> Array:
+def matching(frame: pd.DataFrame, where: Clauses | None) -> Mask:
     """The rows that satisfy all of any one clause; every row where there is no `where`."""
     chosen = np.full(len(frame), where is None)
     for clause in where or ():
@@ -39,10 +38,11 @@ def require_column(frame: pd.DataFrame, name: str) -> None:
         )
 
 
-def _holds(frame: pd.DataFrame, name: str, values: Sequence[Any]) -> Array:
+def _holds(frame: pd.DataFrame, name: str, values: Sequence[object]) -> Mask:
     require_column(frame, name)
     codes, cells = pd.factorize(frame[name], use_na_sentinel=False)
-    texts, numbers = as_text(pd.Series(cells)).to_numpy(), loose_numbers(pd.Series(cells))
+    texts = as_text(pd.Series(cells)).to_numpy()
+    numbers = loose_numbers(pd.Series(cells))
     wanted = np.zeros(len(cells), dtype=bool)
     for value in values:
         if isinstance(value, bool):

@@ -25,7 +25,9 @@ class Recording:
 
     def __init__(self, path: Path, pitch_floor: float, pitch_ceiling: float, formant_ceiling: float) -> None:
         self._praat = optional("parselmouth", "audio")
-        self._floor, self._ceiling, self._formant_ceiling = pitch_floor, pitch_ceiling, formant_ceiling
+        self._floor = pitch_floor
+        self._ceiling = pitch_ceiling
+        self._formant_ceiling = formant_ceiling
         try:
             self._sound = self._praat.Sound(str(path)).convert_to_mono()
         except self._praat.PraatError:

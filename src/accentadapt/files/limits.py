@@ -2,7 +2,10 @@
 
 from accentadapt.errors import InputError
 
-MAX_BYTES, MAX_ROWS, MAX_COLUMNS, MAX_CELLS = 500_000_000, 5_000_000, 5_000, 100_000_000
+MAX_BYTES = 500_000_000
+MAX_ROWS = 5_000_000
+MAX_COLUMNS = 5_000
+MAX_CELLS = 100_000_000
 _REMEDY = "Keep only the rows and columns that the study uses."
 
 

@@ -54,7 +54,8 @@ def name_columns(path: Path, pattern: str | None) -> dict[str, str]:
     """
     if pattern is None:
         return {}
-    parts, names = re.split(r"\{([^{}]+)\}", pattern), re.findall(r"\{([^{}]+)\}", pattern)
+    parts = re.split(r"\{([^{}]+)\}", pattern)
+    names = re.findall(r"\{([^{}]+)\}", pattern)
     if not names or len(set(names)) < len(names) or len(names) + pattern.count("*") > 10:
         raise InputError(
             f'the pattern {quoted(pattern)} needs from 1 to 10 different fields, as in "{{talker}}_{{item}}".'

@@ -51,13 +51,17 @@ def _check_marks(cells: pd.Series, decimal: str | None) -> None:
         return
     points = cells[[("." in cell) for cell in cells.to_numpy()]]
     if decimal == ",":
-        doubtful, why = points, 'but decimal = ","'
+        doubtful = points
+        why = 'but decimal = ","'
     elif decimal == "." or len(points):
-        doubtful, why = commas, "but other numbers have a decimal point"
+        doubtful = commas
+        why = "but other numbers have a decimal point"
         if decimal is None and len(points) < len(commas):
-            doubtful, why = points, "but other numbers have a decimal comma"
+            doubtful = points
+            why = "but other numbers have a decimal comma"
     elif commas.str.fullmatch(_GROUPED % ",").all():
-        doubtful, why = commas, 'whose comma may mark decimals or thousands (for decimals, set decimal = ",")'
+        doubtful = commas
+        why = 'whose comma may mark decimals or thousands (for decimals, set decimal = ",")'
     else:
         return
     if len(doubtful):

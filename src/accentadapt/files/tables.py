@@ -51,7 +51,8 @@ def read_table(
     `columns` maps our names to the user's headers, and `constants` adds columns. A TextGrid becomes its words if
     `textgrid` gives the settings of `transcribed_words`, and else its intervals.
     """
-    constants, hashes = dict(constants or {}), {}
+    constants = dict(constants or {})
+    hashes = {}
     columns = {ours: theirs for ours, theirs in (columns or {}).items() if ours not in constants}
     required = [name for name in required if name not in constants]
     name = "the data frame" if is_frame(source) else str(source)
@@ -61,7 +62,8 @@ def read_table(
                 source if isinstance(source, pd.DataFrame) else pd.DataFrame(source.to_dict(as_series=False))
             )
         else:
-            data, suffix = read_bytes(source), source.suffix.lower()
+            data = read_bytes(source)
+            suffix = source.suffix.lower()
             hashes[source] = sha256(data).hexdigest()
             if suffix == ".textgrid":
                 frame = _numbered(
@@ -163,7 +165,8 @@ def _under_header(rows: list[list[Any]], wanted: Sequence[str]) -> pd.DataFrame:
     keys = set(map(_key, wanted))
     top = [{_key(cell) for cell in row} - {""} for row in rows[:_TITLE_ROWS]]
     at = max(range(len(top)), key=lambda i: (len(keys & top[i]), len(top[i]) * 2 > max(map(len, top))))
-    header, body = rows[at], rows[at + 1 :]
+    header = rows[at]
+    body = rows[at + 1 :]
     lengths = np.array([len(row) for row in body])
     filled = [row for row in body if row]
     one_more = all(len(row) == len(header) + 1 for row in filled) and any(row[-1] for row in filled)

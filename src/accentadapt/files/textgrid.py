@@ -69,10 +69,13 @@ class TextGrid:
             raise InputError("this is not a TextGrid. Check that Praat opens it as one.")
         tiers = []
         for _ in _counted(take):
-            points, name, intervals = take(str) == "TextTier", tidy(take(str)), []
+            points = take(str) == "TextTier"
+            name = tidy(take(str))
+            intervals = []
             for _ in _counted(take):
                 start = take(float)
-                end, label = start if points else take(float), tidy(take(str))
+                end = start if points else take(float)
+                label = tidy(take(str))
                 if not -1e9 < start <= end < 1e9:
                     raise InputError(f"tier {quoted(name)} has an interval from {start:g} to {end:g} s. Correct it.")
                 intervals += [Interval(start, end, label)] * bool(label)

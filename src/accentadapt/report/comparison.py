@@ -130,7 +130,8 @@ def bayes_section(evidence: Comparison, result: Findings) -> Section:
     for recipe in evidence.experiment.recipes:
         if 1 <= len(recipe.point) <= 2:
             grids.setdefault(recipe.family, []).append(recipe)
-    factors, panels = result.bayes_factors, []
+    factors = result.bayes_factors
+    panels = []
     for family, recipes in grids.items():
         own = factors[
             factors["listener"].isin([recipe.name for recipe in recipes]) & (factors["against"] != MISMATCHING)

@@ -23,11 +23,14 @@ class Dots(NamedTuple):
 
 
 def dot_panel(dots: Sequence[Dots], x: str, y: dict[str, Any], title: str = "", most: int = 300) -> Panel:
-    groups, places = list(dict.fromkeys(d.group for d in dots)), sorted({d.place for d in dots})
-    width, rng = 0.8 / len(groups), np.random.default_rng(0)
+    groups = list(dict.fromkeys(d.group for d in dots))
+    places = sorted({d.place for d in dots})
+    width = 0.8 / len(groups)
+    rng = np.random.default_rng(0)
     traces: list[Trace] = []
     for d in dots:
-        g, drawn = groups.index(d.group), thinned(len(d.values), most)
+        g = groups.index(d.group)
+        drawn = thinned(len(d.values), most)
         centre = places.index(d.place) + (g + 0.5) * width - 0.4
         common = {"type": "scatter", "mode": "markers", "name": d.group}
         marker = {"color": colour(g), "symbol": symbol(g)}

@@ -60,7 +60,8 @@ def histogram(values: Any, bins: int, name: str | None = None, group: int = 0) -
 
 
 def band(x: Any, low: Any, high: Any, name: str, group: int) -> Trace:
-    x, y = np.concatenate([x, x[::-1]]), np.concatenate([high, low[::-1]])
+    x = np.concatenate([x, x[::-1]])
+    y = np.concatenate([high, low[::-1]])
     fill = {"fill": "toself", "fillcolor": colour(group), "opacity": 0.2, "line": {"width": 0}, "hoverinfo": "skip"}
     return {"type": "scatter", "mode": "lines", "x": x, "y": y, "name": name, "showlegend": False, **fill}
 
@@ -74,7 +75,8 @@ def curve(x: Any, y: Any, name: str, group: int, marked: bool = False) -> Trace:
 
 
 def error_bars(estimate: Any, low: Any, high: Any) -> dict[str, Any]:
-    above, below = np.subtract(high, estimate), np.subtract(estimate, low)
+    above = np.subtract(high, estimate)
+    below = np.subtract(estimate, low)
     return {"type": "data", "array": above, "arrayminus": below, "thickness": 2, "width": 4}
 
 
@@ -167,11 +169,15 @@ class Figure:
         return _plain({"data": data, "layout": layout | self.layout, "frames": frames})
 
     def _place(self, i: int, panel: Panel, layout: dict[str, Any]) -> dict[str, str]:
-        columns, rows = min(self.columns, len(self.panels)), ceil(len(self.panels) / self.columns)
+        columns = min(self.columns, len(self.panels))
+        rows = ceil(len(self.panels) / self.columns)
         gap_x, gap_y = (0.01, 30 / self.height) if panel.z else (0.085, 100 / self.height)
-        width, height = (1 + gap_x) / columns, (1 + gap_y) / rows
-        left, top = i % columns * width, 1 - i // columns * height
-        x, y = [left, min(left + width - gap_x, 1)], [max(top - height + gap_y, 0), top]
+        width = (1 + gap_x) / columns
+        height = (1 + gap_y) / rows
+        left = i % columns * width
+        top = 1 - i // columns * height
+        x = [left, min(left + width - gap_x, 1)]
+        y = [max(top - height + gap_y, 0), top]
         n = str(i + 1) if i else ""
         if panel.title:
             anchor = {"xref": "paper", "yref": "paper", "xanchor": "center", "yanchor": "bottom"}

@@ -130,7 +130,8 @@ def _over(responses: Responses, x: Floats, expected: Floats, x_title: str, title
 
 
 def _posteriors(name: str, likelihood: Likelihood, z: Floats) -> Figure:
-    prior, panels = likelihood.named(np.random.default_rng(0).normal(size=(20_000, likelihood.size))), []
+    prior = likelihood.named(np.random.default_rng(0).normal(size=(20_000, likelihood.size)))
+    panels = []
     for parameter, values in list(likelihood.named(z).items())[:_MOST_PARAMETERS]:
         logged = parameter.split("[")[0] in _ON_LOG_AXIS
         before, after = (np.log10(v) if logged else v for v in (prior[parameter], values))

@@ -16,11 +16,13 @@ def _(evidence: PowerEvidence, result: Findings) -> list[Section]:
     experiment = evidence.experiment
     settings = experiment.plan
     curves = result.curves
-    y, target = titled("power", range=[0, 1.03], tickformat=".0%"), [("y", settings.target)]
+    y = titled("power", range=[0, 1.03], tickformat=".0%")
+    target = [("y", settings.target)]
 
     def drawn(rows: pd.DataFrame, x: str) -> list[Trace]:
         scale = rows["effect_scale"].iloc[0]
-        i, name = sorted(settings.effect_scales).index(scale), f"{percent(scale)} of the effect"
+        i = sorted(settings.effect_scales).index(scale)
+        name = f"{percent(scale)} of the effect"
         at, low, high, power = (rows[column].to_numpy() for column in (x, "low", "high", "power"))
         return [band(at, low, high, name, i), curve(at, power, name, i, marked=True)]
 
@@ -39,7 +41,8 @@ def _(evidence: PowerEvidence, result: Findings) -> list[Section]:
             "Participants needed", [f"In each condition, for {percent(settings.target)} power.", result.sample_sizes]
         ),
     ]
-    by_items, by_exposure = curves[curves["exposure"] == 1], curves[curves["test_items"] == curves["test_items"].max()]
+    by_items = curves[curves["exposure"] == 1]
+    by_exposure = curves[curves["test_items"] == curves["test_items"].max()]
     axes = {
         "test_items": titled(f"test {evidence.unit}s"),
         "exposure": titled("share of the exposure", tickformat=".0%"),

@@ -9,7 +9,8 @@ from accentadapt.report.page import Section, sections
 from accentadapt.segments.counts import Inventory
 from accentadapt.workflows.errors import ErrorCounts
 
-_MOST_ERRORS, _MOST_ACCENTS = 30, 30
+_MOST_ERRORS = 30
+_MOST_ACCENTS = 30
 
 
 @sections.register
@@ -31,7 +32,8 @@ def frequent_errors(words: pd.DataFrame, most: int) -> list[str]:
 
 
 def accent_heat_map(words: pd.DataFrame) -> Figure:
-    inventory, errors = Inventory.of(words), frequent_errors(words, _MOST_ERRORS)
+    inventory = Inventory.of(words)
+    errors = frequent_errors(words, _MOST_ERRORS)
     counts = inventory.count(words)[1]
     columns = pd.Index(inventory.types).get_indexer(errors)
     made, could = (
@@ -43,10 +45,8 @@ def accent_heat_map(words: pd.DataFrame) -> Figure:
     bar = {"title": {"text": "% of opportunities", "side": "right"}, "thickness": 12}
     trace = {"type": "heatmap", "x": errors, "y": made.index, "z": np.array(share), "text": text, "zmin": 0}
     trace |= {"colorscale": SEQUENTIAL, "colorbar": bar, "hoverinfo": "x+y+text", "xgap": 1, "ygap": 1}
-    x, y = (
-        titled("intended → produced", type="category", tickangle=-60),
-        titled("accent", type="category", autorange="reversed"),
-    )
+    x = titled("intended → produced", type="category", tickangle=-60)
+    y = titled("accent", type="category", autorange="reversed")
     caption = (
         f"How often each accent makes the {len(errors)} most frequent errors, as observed in all the transcriptions."
     )

@@ -15,7 +15,9 @@ from accentadapt.segments.listeners import HierarchicalListener
 from accentadapt.workflows.advantages import ADVANTAGES, Advantages
 from accentadapt.workflows.predict import Prediction
 
-_MOST_TALKERS, _MOST_LISTENERS, _MOST_SHRUNK = 6, 8, 40
+_MOST_TALKERS = 6
+_MOST_LISTENERS = 8
+_MOST_SHRUNK = 40
 
 
 def segment_sections(kind: Segments, evidence: Prediction, result: Findings) -> list[Section]:
@@ -45,7 +47,9 @@ def _(evidence: Advantages, result: Findings) -> list[Section]:
 
 
 def advantages_section(evidence: Advantages, result: Findings) -> Section:
-    n, size, table = evidence.talkers, evidence.sentences, result.advantages
+    n = evidence.talkers
+    size = evidence.sentences
+    table = result.advantages
     method = [
         f"Every condition hears {n * size} sentences, and is tested on {size} others from one talker.",
         f"Talker variability: {n} other talkers of the test accent, against one of them, averaged over who that is.",
@@ -88,17 +92,22 @@ def _shrinkage(kind: Segments) -> list[Section]:
     naive = kind.naive_listener(kind.recipes[0])
     if not isinstance(naive, HierarchicalListener):
         return []
-    listener, errors = naive.expose(kind.rows), frequent_errors(kind.rows, 3)
+    listener = naive.expose(kind.rows)
+    errors = frequent_errors(kind.rows, 3)
     heard = listener.heard.take(np.argsort(listener.heard.accents, kind="stable")[:_MOST_SHRUNK])
-    rates, accents = listener.rates(errors, heard.talkers), list(pd.unique(heard.accents))
+    rates = listener.rates(errors, heard.talkers)
+    accents = list(pd.unique(heard.accents))
     unit = "list" if naive.inventory.amount == "lists" else "opportunity"
     panels = []
     for error in errors:
-        k, own = naive.inventory.types.index(error), rates[rates["error"] == error]
-        overall, by_accent = own[own["level"] == "overall"], own[own["level"] == "accent"].set_index("accent")
+        k = naive.inventory.types.index(error)
+        own = rates[rates["error"] == error]
+        overall = own[own["level"] == "overall"]
+        by_accent = own[own["level"] == "accent"].set_index("accent")
         traces = [_interval(overall, 3, GREY)]
         for talker in own[own["level"] == "talker"].itertuples():
-            t, a = list(heard.talkers).index(talker.talker), accents.index(talker.accent)
+            t = list(heard.talkers).index(talker.talker)
+            a = accents.index(talker.accent)
             observed = heard.counts[t, k] / heard.amounts[t, k] if heard.counts[t, k] else np.nan
             y = [observed, talker.median, by_accent.loc[talker.accent, "median"], overall["median"].iloc[0]]
             line = {"color": colour(a), "width": 1}

@@ -67,17 +67,22 @@ def _align_batch(pairs: Sequence[tuple[Word, Word]], segments: list[str], substi
         # A run of insertions is a running minimum, once their cost is taken off.
         cost[row] = np.minimum.accumulate(best - insertions) + insertions
 
-    word, steps = np.arange(len(pairs)), []
+    word = np.arange(len(pairs))
+    steps = []
     while i.any() or j.any():
-        here, x, y = cost[i, j, word], a[i, word], b[j, word]
+        here = cost[i, j, word]
+        x = a[i, word]
+        y = b[j, word]
         diagonal = (i > 0) & (j > 0) & (here == cost[i - 1, j - 1, word] + substitution[x, y])
         up = diagonal | ((i > 0) & (here == cost[i - 1, j, word] + UNIT))
         left = diagonal | (~up & (j > 0))
         steps.append(np.where(up, x, code[GAP]) * len(code) + np.where(left, y, code[GAP]))
-        i, j = i - up, j - left
+        i = i - up
+        j = j - left
     path = np.stack(steps[::-1], axis=1)
     used = path != len(code) ** 2 - 1
     kinds, kind = np.unique(path[used], return_inverse=True)
     columns = [(segments[k // len(code)], segments[k % len(code)]) for k in kinds.tolist()]
-    flat, ends = [columns[k] for k in kind.tolist()], np.cumsum(used.sum(axis=1)).tolist()
+    flat = [columns[k] for k in kind.tolist()]
+    ends = np.cumsum(used.sum(axis=1)).tolist()
     return [flat[start:end] for start, end in zip([0, *ends], ends)]

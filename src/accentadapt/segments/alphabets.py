@@ -16,7 +16,8 @@ _ARPABET = _table("""
     K k  L l  M m  N n  NG ŋ  NX ɾ̃  P p  Q ʔ  R ɹ  S s  SH ʃ  T t  TH θ  V v  W w  WH ʍ  Y j  Z z  ZH ʒ
 """)
 # L2-ARCTIC writes err for a sound that could not be identified, and * after one that is accented.
-INDETERMINATE, DEVIANT = "◯", "\u0359"
+INDETERMINATE = "◯"
+DEVIANT = "\u0359"
 _ARPABET["ERR"] = INDETERMINATE
 _REDUCED = {"AH0": "ə", "ER0": "ɚ"}
 

@@ -12,7 +12,9 @@ from accentadapt.errors import InputError
 MAX_POINTS = 100_000
 # Within a tile of 25 SDs the kernel stays above e^-313, so terms below e^-360 of the largest cannot matter,
 # and no product underflows.
-_TILE_SDS, _NEGLIGIBLE, _TILE_POINTS = 25, -360.0, 1024
+_TILE_SDS = 25
+_NEGLIGIBLE = -360.0
+_TILE_POINTS = 1024
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,9 +44,11 @@ class Grid:
         """(rows, levels). Interpolating on the probit scale is exact for a Gaussian, however coarse the grid."""
         p = np.exp(np.maximum(log_density - self.integral(log_density)[:, None], -60)) * self.step
         below = np.cumsum(p, axis=1)[:, :-1] + np.diff(p, axis=1) / 24
-        z, wanted = ndtri(np.clip(np.maximum.accumulate(below, axis=1), 1e-12, 1 - 1e-12)), ndtri(levels)
+        z = ndtri(np.clip(np.maximum.accumulate(below, axis=1), 1e-12, 1 - 1e-12))
+        wanted = ndtri(levels)
         right = (z[:, :, None] < wanted).sum(axis=1)
-        z0, z1 = np.take_along_axis(z, right - 1, 1), np.take_along_axis(z, right, 1)
+        z0 = np.take_along_axis(z, right - 1, 1)
+        z1 = np.take_along_axis(z, right, 1)
         return self.points[right] + self.step * ((wanted - z0) / (z1 - z0) - 0.5)
 
 
@@ -58,10 +62,13 @@ def blur(log_f: Array, source: Grid, target: Grid, variance: float) -> Array:
         return log_f
     blurred = np.empty((len(log_f), len(target)))
     for to in _tiles(target, variance):
-        x, total = target.points[to], None
+        x = target.points[to]
+        total = None
         for of in _tiles(source, variance):
             y = source.points[of]
-            dx, dy, c = x - x.mean(), y - y.mean(), y.mean() - x.mean()
+            dx = x - x.mean()
+            dy = y - y.mean()
+            c = y.mean() - x.mean()
             tilted = log_f[:, of] - c * dy / variance
             top = tilted.max(axis=1, keepdims=True)
             tilted -= top

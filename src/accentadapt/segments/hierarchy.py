@@ -19,11 +19,15 @@ class Messages:
     """The upward pass for some types that share grids, from which any posterior follows."""
 
     def __init__(self, tree: Tree, parameters: Parameters, grids: Grids) -> None:
-        self.tree, self.parameters, self.grids = tree, parameters, grids
-        K, A = tree.counts.shape[1], tree.accent.max() + 1
+        self.tree = tree
+        self.parameters = parameters
+        self.grids = grids
+        K = tree.counts.shape[1]
+        A = tree.accent.max() + 1
         # Repeated counts are computed once.
         pairs, leaf = np.unique(tree.counts + 1j * tree.amounts, return_inverse=True)
-        self._leaf, self._likelihood = leaf.reshape(-1, K), log_poisson(pairs.real, pairs.imag, grids.talker)
+        self._leaf = leaf.reshape(-1, K)
+        self._likelihood = log_poisson(pairs.real, pairs.imag, grids.talker)
         self._from_talker = blur(self._likelihood, grids.talker, grids.accent, parameters.talker_variance)
         self._from_talker[pairs.imag == 0] = 0
         node = (tree.accent[:, None] * K + np.arange(K)).ravel()
@@ -49,7 +53,8 @@ class Messages:
         )
 
     def talker(self, talker: int) -> Array:
-        leaf, accent = self._leaf[talker], self.accent(self.tree.accent[talker])
+        leaf = self._leaf[talker]
+        accent = self.accent(self.tree.accent[talker])
         if not self.parameters.talker_variance:
             return accent
         others = accent - self._from_talker[leaf]
@@ -111,10 +116,12 @@ def log_predictive(
         grid = messages.grids.talker
         for node in np.unique(talker):
             rows = np.flatnonzero(talker == node)
-            d, amount = counts[np.ix_(rows, types)], amounts[np.ix_(rows, types)]
+            d = counts[np.ix_(rows, types)]
+            amount = amounts[np.ix_(rows, types)]
             pairs, pair = np.unique(d + 1j * amount, return_inverse=True)
             cells, cell = np.unique(column * len(pairs) + pair.reshape(d.shape), return_inverse=True)
-            posterior, likelihood = messages.talker(node), log_poisson(pairs.real, pairs.imag, grid)
+            posterior = messages.talker(node)
+            likelihood = log_poisson(pairs.real, pairs.imag, grid)
             parts = np.array_split(cells, len(cells) * len(grid) // 100_000 + 1)
             scores = np.concatenate(
                 [grid.integral(posterior[c // len(pairs)] + likelihood[c % len(pairs)]) for c in parts]
@@ -152,11 +159,13 @@ def passes(
     distinct = np.unique(twin)
     errors = tree.counts.sum(axis=0)[distinct]
     order = np.argsort(errors / np.maximum(tree.amounts.sum(axis=0)[distinct], 1e-6), kind="stable")
-    distinct, band = distinct[order], (np.log(errors[order] + 16) / np.log(8)).astype(int)
+    distinct = distinct[order]
+    band = (np.log(errors[order] + 16) / np.log(8)).astype(int)
     size = max(min(_NODES // (tree.accent.max() + 1), _CELLS // len(tree.accent)), 1)
     for similar in (distinct[band == b] for b in np.unique(band)):
         for batch in (np.sort(similar[start : start + size]) for start in range(0, len(similar), size)):
-            types, part = np.flatnonzero(np.isin(twin, batch)), tree.types(batch)
+            types = np.flatnonzero(np.isin(twin, batch))
+            part = tree.types(batch)
             grids = Grids.resolving(part, parameters, counts[:, types], amounts[:, types])
             yield types, np.searchsorted(batch, twin[types]), Messages(part, parameters, grids)
 

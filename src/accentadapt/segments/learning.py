@@ -12,8 +12,10 @@ from accentadapt.segments.tree import Parameters, Tree
 
 NAMES = ("prior_mean", "overall_variance", "accent_variance", "talker_variance")
 # A weak prior decides what the data cannot: each log variance is N(0, 1.5²), so 95% lie from 0.05 to 19.
-_VARIANCE_SD, _MEAN_SD = 1.5, 10.0
-_DIFFERENCE, _PILOT_TYPES = 1e-5, 100
+_VARIANCE_SD = 1.5
+_MEAN_SD = 10.0
+_DIFFERENCE = 1e-5
+_PILOT_TYPES = 100
 
 
 def learn_parameters(tree: Tree, given: Mapping[str, float]) -> Parameters:
@@ -38,12 +40,14 @@ def _climb(tree: Tree, start: Parameters, free: list[str], centre: Array, tolera
     """BFGS, started from the curvature that the independent types' scores give (Berndt et al. 1974)."""
     is_mean = np.array([name == "prior_mean" for name in free])
     precision = np.where(is_mean, _MEAN_SD, _VARIANCE_SD) ** -2.0
-    low, high = np.where(is_mean, -49, np.log(0.0011)), np.where(is_mean, 49, np.log(99))
+    low = np.where(is_mean, -49, np.log(0.0011))
+    high = np.where(is_mean, 49, np.log(99))
 
     def at(x: Array) -> Parameters:
         return replace(start, **dict(zip(free, np.where(is_mean, x, np.exp(x)).tolist())))
 
-    steps, at_root = _DIFFERENCE * np.eye(len(free)), np.isin(free, NAMES[:2])
+    steps = _DIFFERENCE * np.eye(len(free))
+    at_root = np.isin(free, NAMES[:2])
 
     def evaluate(x: Array) -> Array:
         """The evidence, and with each of the top level's parameters nudged, which takes no further pass."""
@@ -72,7 +76,9 @@ def _climb(tree: Tree, start: Parameters, free: list[str], centre: Array, tolera
                 return at(x)
         if np.abs(step).max() < 1e-4:
             return at(x + step)
-        x, evidence, previous = x + step, trial, gradient
+        x = x + step
+        evidence = trial
+        previous = gradient
         gradient = slopes(evidence, x)[0]
         if (change := previous - gradient) @ step > 0:
             pushed = curvature @ step

@@ -12,8 +12,15 @@ from accentadapt.segments.alignment import align, errors_in
 from accentadapt.segments.symbols import Word, is_vowel, plain_letters
 
 # Costs in tenths of an insertion. The transcriber's spaces are good evidence, but can be outweighed.
-_GAP, _SPLIT, _MERGE, _EXTRA_WORD, _EXTRA_SEGMENT, _NEVER = 10, 7, 7, 5, 5, 10_000
-_SAME_LETTER, _SAME_CLASS, _OTHER_CLASS = 1, 6, 15
+_GAP = 10
+_SPLIT = 7
+_MERGE = 7
+_EXTRA_WORD = 5
+_EXTRA_SEGMENT = 5
+_NEVER = 10_000
+_SAME_LETTER = 1
+_SAME_CLASS = 6
+_OTHER_CLASS = 15
 # A path's cost is kept in the high bits and the position it started from in the low ones, so minima carry both.
 _SHIFT = 1 << 20
 
@@ -28,7 +35,8 @@ class Spoken(NamedTuple):
 def split_passage(intended: Sequence[Sequence[Word]], produced: Sequence[Word]) -> list[Spoken]:
     """Give every produced segment to an intended word (each a list of variants) or to an extra word."""
     said = [" ", *(segment for word in produced for segment in (*word, " "))]
-    is_space, position = np.array(said) == " ", np.arange(len(said) + 1)
+    is_space = np.array(said) == " "
+    position = np.arange(len(said) + 1)
     spaces = np.flatnonzero(is_space)
     inserting = np.append(0, np.cumsum(np.where(is_space, _SPLIT, _GAP))) * _SHIFT
     skipping = np.cumsum(np.where(is_space, _EXTRA_WORD, _EXTRA_SEGMENT))[spaces] * _SHIFT
@@ -50,7 +58,8 @@ def split_passage(intended: Sequence[Sequence[Word]], produced: Sequence[Word]) 
         omitted = cost + _EXTRA_WORD + _EXTRA_SEGMENT * len(word) - _MERGE
         return np.minimum(row, omitted * _SHIFT + position)
 
-    cost, origins = np.where(position == 0, 0, _NEVER * _SHIFT), []
+    cost = np.where(position == 0, 0, _NEVER * _SHIFT)
+    origins = []
     for variants in intended:
         cost, gap_from = np.divmod(between_words(cost), _SHIFT)
         cost, word_from = np.divmod(np.min([through_word(cost, word) for word in variants], axis=0), _SHIFT)

@@ -18,7 +18,9 @@ NOTHING = "-"
 # The affricates and diphthongs that ARPAbet writes as one symbol.
 UNITS = ("tʃ", "dʒ", "aɪ", "aʊ", "ɔɪ", "eɪ", "oʊ")
 
-_TIE, _RHOTIC, _NON_SYLLABIC = "\u0361", "˞", "\u032f"
+_TIE = "\u0361"
+_RHOTIC = "˞"
+_NON_SYLLABIC = "\u032f"
 _SPELLINGS = str.maketrans(
     {
         **{"g": "ɡ", ":": "ː", "ɚ": "ə˞", "ɝ": "ɜ˞", "ɫ": "lˠ", "ǝ": "ə", "ε": "ɛ", "ɩ": "ɪ", "ɷ": "ʊ", "ꞵ": "β"},
@@ -64,7 +66,9 @@ class Notation:
         return [word for word in map(self._known, text.split()) if word]
 
     def _segments(self, word: str) -> Word:
-        letters, segments, i = _letters(word), [], 0
+        letters = _letters(word)
+        segments = []
+        i = 0
         while i < len(letters):
             end = i + next((len(unit) for unit in self._units if _spells(letters[i : i + len(unit)], unit)), 1)
             while end < len(letters) and letters[end][2] == _TIE:

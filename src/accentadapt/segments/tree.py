@@ -16,9 +16,12 @@ from accentadapt.errors import InputError
 from accentadapt.segments.counts import summing
 from accentadapt.segments.grids import Grid
 
-SMALLEST_VARIANCE, LARGEST_VARIANCE = 0.001, 100.0
+SMALLEST_VARIANCE = 0.001
+LARGEST_VARIANCE = 100.0
 # The trapezoid rule is off by about 1e-12 at a step of 0.85 SD for a Gaussian, and at 1/3 for exp(−e^t).
-_PER_SD, _WALL, _REACH = 0.85, 9.0, 7.0
+_PER_SD = 0.85
+_WALL = 9.0
+_REACH = 7.0
 
 
 @dataclass(frozen=True)
@@ -32,7 +35,8 @@ class Parameters:
         if not isfinite(self.prior_mean) or abs(self.prior_mean) > 50:
             raise InputError(f"prior_mean is a log rate, from −50 to 50, not {self.prior_mean}.")
         for name in ("overall_variance", "accent_variance", "talker_variance"):
-            value, may_be_zero = getattr(self, name), name != "overall_variance"
+            value = getattr(self, name)
+            may_be_zero = name != "overall_variance"
             if not (SMALLEST_VARIANCE <= value <= LARGEST_VARIANCE or (may_be_zero and value == 0)):
                 zero = "0, or " if may_be_zero else ""
                 raise InputError(f"{name} must be {zero}from {SMALLEST_VARIANCE} to {LARGEST_VARIANCE:g}, not {value}.")
@@ -81,12 +85,15 @@ class Grids(NamedTuple):
         Every density here is log-concave. So its mode lies among the prior mean and the talkers' own estimates,
         it is no wider than its prior, and its curvature has the bounds used below.
         """
-        m, (v0, v1, v2) = parameters.prior_mean, list(vars(parameters).values())[1:]
-        more, longer = counts.max(initial=0), amounts.max(initial=0)
+        m = parameters.prior_mean
+        v0, v1, v2 = list(vars(parameters).values())[1:]
+        more = counts.max(initial=0)
+        longer = amounts.max(initial=0)
         rates = [(d / np.where(d > 0, a, 1)).max(initial=0) for d, a in ((counts, amounts), tree[:2])]
         top = max(m, np.log(max(*rates, 1e-300)))
         speech = max((tree.amounts.sum(axis=0) + longer).max(), 1e-6)
-        bottom, pull = min(m, -np.log(speech)), max(top + np.log(speech), 1)
+        bottom = min(m, -np.log(speech))
+        pull = max(top + np.log(speech), 1)
 
         def curvature(children: int, below: float, errors: float, above: float) -> float:
             """1/step² at a node: from its children, or at most from their errors and the pull of its parent."""
@@ -95,7 +102,8 @@ class Grids(NamedTuple):
 
         per_accent = summing(tree.accent, tree.accent.max() + 1) @ tree.counts
         upper = [v0, v1 or v0, v2 or v1 or v0]
-        d, amount = (tree.counts.max(axis=0) + more).max(), max((tree.amounts.max(axis=0) + longer).max(), 1e-6)
+        d = (tree.counts.max(axis=0) + more).max()
+        amount = max((tree.amounts.max(axis=0) + longer).max(), 1e-6)
         expected = float(wrightomega(np.log(upper[2] * amount) + top + upper[2] * d).real) / upper[2]
         sharpness = [
             curvature(len(per_accent), v1, (per_accent.sum(axis=0) + more).max(), upper[0]),

@@ -54,7 +54,8 @@ class CrossedBootstrap:
     def _layout(self) -> tuple[Array, Array, Array, list[list[Array]]]:
         """Rows sorted into participant-by-item cells, and each stratum's levels."""
         codes = {grouping.name: grouping.codes for grouping in self.matrices.groupings}
-        who, what = codes[self.participants.factor], codes[self.items.factor]
+        who = codes[self.participants.factor]
+        what = codes[self.items.factor]
         cell = who * (what.max() + 1) + what
         sizes = np.bincount(cell, minlength=(who.max() + 1) * (what.max() + 1))
         strata = [

@@ -25,7 +25,9 @@ def noise_ceiling(cell: Array, participant: Array, group: Array, y: Array, rng: 
 
     Participants are split at random within their `group`, 100 times.
     """
-    groups, size, correlations = [np.unique(participant[group == g]) for g in np.unique(group)], cell.max() + 1, []
+    groups = [np.unique(participant[group == g]) for g in np.unique(group)]
+    size = cell.max() + 1
+    correlations = []
     for _ in range(100):
         half = np.zeros(participant.max() + 1, dtype=int)
         for members in groups:

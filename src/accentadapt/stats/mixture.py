@@ -19,7 +19,8 @@ class Mixture:
 
     def refitted(self, x: Array, components: int, rng: np.random.Generator, rounds: int = 4) -> Self:
         """By expectation-maximization, after splitting the largest components until there are enough."""
-        mixture, d = self, x.shape[1]
+        mixture = self
+        d = x.shape[1]
         while len(mixture.means) < components:
             mixture = mixture._split(rng)
         centred = x - x.mean(axis=0)
@@ -27,7 +28,8 @@ class Mixture:
         for _ in range(rounds):
             shares = mixture.locate(x)[1]
             kept = shares.sum(axis=1) > 2 * d
-            shares, roots = shares[kept], mixture.roots[kept]
+            shares = shares[kept]
+            roots = mixture.roots[kept]
             n = shares.sum(axis=1)[:, None, None]
             means = shares @ centred / n[:, 0]
             scatter = (shares @ products).reshape(-1, d, d) - n * means[:, :, None] * means[:, None, :]
@@ -40,7 +42,8 @@ class Mixture:
         k = int(np.argmax(self.log_weights))
         apart = self.roots[k] @ rng.normal(size=self.means.shape[1]) * 0.6 / np.sqrt(self.means.shape[1])
         twin = np.append(np.arange(len(self.means)), k)
-        log_weights, means = self.log_weights[twin], self.means[twin]
+        log_weights = self.log_weights[twin]
+        means = self.means[twin]
         log_weights[[k, -1]] -= np.log(2)
         means[[k, -1]] += [apart, -apart]
         return type(self)(log_weights, means, self.roots[twin])
@@ -68,7 +71,9 @@ class Mixture:
 
         A walker with a `memory` of 0 is drawn afresh. Any other takes a Crank-Nicolson step within a component.
         """
-        (n, d), (here, shares, squared), fresh = x.shape, self.locate(x), memory == 0
+        n, d = x.shape
+        here, shares, squared = self.locate(x)
+        fresh = memory == 0
         shares = np.where(fresh, np.exp(self.log_weights)[:, None], shares)
         k = np.minimum((np.cumsum(shares, axis=0) < random.random(n)).sum(axis=0), len(shares) - 1)
         spread = np.where(fresh, _DF, _DF + squared[k, np.arange(n)]) / random.chisquare(_DF + d * ~fresh)

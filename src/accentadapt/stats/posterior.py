@@ -18,8 +18,11 @@ LogLikelihood = Callable[[Array], Array]
 R_HAT = 1.05
 _MEMORIES = np.array([0, 0.7, 0.93, 0.99])
 # R-hat falls below its limit only once a chain is a few dozen autocorrelation times long.
-_TIMES, _COMPONENTS = 60, 12
-_ATTEMPTS, _MOST_STEPS, _JUDGED_STEPS = 24, 1000, 60
+_TIMES = 60
+_COMPONENTS = 12
+_ATTEMPTS = 24
+_MOST_STEPS = 1000
+_JUDGED_STEPS = 60
 
 
 class Draws(NamedTuple):
@@ -37,7 +40,9 @@ class _Walkers:
     """A population under prior × likelihood^power, and the proposal that it has learned."""
 
     def __init__(self, log_likelihood: LogLikelihood, size: int, count: int, rng: np.random.Generator) -> None:
-        self._log_likelihood, self.rng, self.power = log_likelihood, rng, 0.0
+        self._log_likelihood = log_likelihood
+        self.rng = rng
+        self.power = 0.0
         self.z = rng.normal(size=(count, size))
         self.values = self._evaluate(self.z)
         self.mixture = Mixture(np.zeros(1), np.zeros((1, size)), np.eye(size)[None])
@@ -51,11 +56,13 @@ class _Walkers:
         return np.where(np.isfinite(values) & (np.abs(z).max(axis=1) < 12), values, -1e300)
 
     def keep(self, chosen: Array) -> None:
-        self.z, self.values = self.z[chosen], self.values[chosen]
+        self.z = self.z[chosen]
+        self.values = self.values[chosen]
 
     def temper(self) -> None:
         """Raise the power as far as leaves a good share of the walkers useful, and resample them."""
-        gaps, n = self.values - self.values.max(), len(self.z)
+        gaps = self.values - self.values.max()
+        n = len(self.z)
         for rise in (1 - self.power) * 0.85 ** np.arange(200):
             weights = np.exp(rise * gaps)
             if weights.sum() ** 2 / (weights @ weights) > 0.4 * n:
@@ -79,7 +86,8 @@ class _Walkers:
         from emcee import EnsembleSampler, State
         from emcee.moves import MHMove
 
-        kind, (n, size) = np.zeros(0, int), self.z.shape
+        kind = np.zeros(0, int)
+        n, size = self.z.shape
 
         def propose(z: Array, random: Any) -> tuple[Array, Array]:
             nonlocal kind
@@ -92,7 +100,8 @@ class _Walkers:
         random = np.random.RandomState(self.rng.integers(2**32)).get_state()
         start = State(self.z, self.power * self.values - np.sum(self.z**2, axis=1) / 2, random_state=random)
         sampler = EnsembleSampler(n, size, log_posterior, vectorize=True, moves=MHMove(propose))
-        chain, jumps = [], np.zeros((len(_MEMORIES), size))
+        chain = []
+        jumps = np.zeros((len(_MEMORIES), size))
         for step, state in enumerate(
             sampler.sample(start, iterations=steps, store=False, skip_initial_state_check=True)
         ):
@@ -132,7 +141,8 @@ def sample(
     walkers.learn(z, 2 * len(walkers.z))
     walkers.keep(walkers.rng.permutation(len(walkers.z))[:chains])
     steps = int(min(max(_TIMES * walkers.time, 2 * ess * walkers.time / chains, 50), _MOST_STEPS))
-    kept, stretches = max(_JUDGED_STEPS, 4 * ess // chains), []
+    kept = max(_JUDGED_STEPS, 4 * ess // chains)
+    stretches = []
     for _ in range(_ATTEMPTS):
         # Chains that fall short go on with a better proposal. The earliest stretches, with the worst, are dropped.
         stretches.append(walkers.walk(steps, max(steps // kept, 1)))

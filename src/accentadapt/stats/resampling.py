@@ -13,7 +13,8 @@ class NestedBootstrap:
         cell = group * (stratum.max() + 1) + stratum
         self._order = np.argsort(cell, kind="stable")
         _, starts, sizes = np.unique(cell[self._order], return_index=True, return_counts=True)
-        self._cell_start, self._cell_size = np.repeat(starts, sizes), np.repeat(sizes, sizes)
+        self._cell_start = np.repeat(starts, sizes)
+        self._cell_size = np.repeat(sizes, sizes)
         self._size = np.bincount(group)
         self._start = np.cumsum(self._size) - self._size
 

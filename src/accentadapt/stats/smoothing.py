@@ -23,18 +23,22 @@ def linearity(x: Any, y: Any) -> Smooth:
     """Fit SciPy's cubic smoothing spline to y against x, with the penalty chosen by REML."""
     from scipy.interpolate import make_smoothing_spline
 
-    x, y = np.asarray(x, dtype=float), np.asarray(y, dtype=float)
+    x = np.asarray(x, dtype=float)
+    y = np.asarray(y, dtype=float)
     if x.shape != y.shape or not np.isfinite([x, y]).all() or not np.ptp(x) or not np.ptp(y):
         raise InputError("a smooth needs equally many x and y, all finite and not constant.")
     _, knot, n = np.unique(np.round((x - x.min()) / np.ptp(x) * _MOST_KNOTS), return_inverse=True, return_counts=True)
     if len(n) < 5:
         raise InputError(f"a smooth needs at least 5 different values of x, not {len(n)}.")
-    knots, means = np.bincount(knot, x) / n, np.bincount(knot, y) / n
-    unit, root = (knots - knots[0]) / np.ptp(knots), np.sqrt(n)
+    knots = np.bincount(knot, x) / n
+    means = np.bincount(knot, y) / n
+    unit = (knots - knots[0]) / np.ptp(knots)
+    root = np.sqrt(n)
     # The smoother is linear, so its eigenvectors at one penalty give the fit at all others (Demmler & Reinsch).
     hat = np.array([make_smoothing_spline(unit, column, n, lam=1e-4)(unit) for column in np.eye(len(n))]).T
     shrinkage, vectors = np.linalg.eigh(hat * root[:, None] / root)
-    roughness, curved = (1 / shrinkage[:-2] - 1) / 1e-4, vectors[:, :-2].T @ (root * means)
+    roughness = (1 / shrinkage[:-2] - 1) / 1e-4
+    curved = vectors[:, :-2].T @ (root * means)
     penalties = np.logspace(-6, 6, 241)
     kept = 1 / (1 + penalties[:, None] * roughness)
     residual = np.sum((y - means[knot]) ** 2) + (1 - kept) @ curved**2

@@ -22,7 +22,9 @@ ADVANTAGES = {
     "talker specificity": ("talker-specific", "multi-talker"),
     "accent variability": ("multi-accent", "single-accent"),
 }
-_TALKERS, _SENTENCES = 5, 16  # as in the paper, where the corpus allows
+# As in the paper, where the corpus allows.
+_TALKERS = 5
+_SENTENCES = 16
 
 
 @dataclass(frozen=True, eq=False)
@@ -146,7 +148,8 @@ def _summary(draws: pd.DataFrame) -> dict[str, float | bool]:
     # More draws from the same talkers say nothing more about talkers, so the test talker is the unit.
     means = draws.groupby("talker")["difference"].mean()
     margin = stdtrit(len(means) - 1, 0.975) * means.sem()
-    low, high = means.mean() - margin, means.mean() + margin
+    low = means.mean() - margin
+    high = means.mean() + margin
     share = (draws["difference"] > 0).mean()
     return {"difference": means.mean(), "low": low, "high": high, "share_positive": share, "shown": bool(low > 0)}
 

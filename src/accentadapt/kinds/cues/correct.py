@@ -5,9 +5,9 @@ from collections.abc import Callable, Mapping, Sequence
 import numpy as np
 import pandas as pd
 
-from accentadapt.arrays import Array
-from accentadapt.cues.correction import center_talkers, code_predictor, context_effects
-from accentadapt.cues.scales import SCALES, lobanov, nearey
+from accentadapt.arrays import Floats, Mask
+from accentadapt.cues.correction.context import center_talkers, code_predictor, context_effects
+from accentadapt.cues.correction.scales import SCALES, lobanov, nearey
 from accentadapt.cues.tokens import Factor
 from accentadapt.design.spec import EVERY_CUE, Centering, Correction, Step
 from accentadapt.design.where import columns_of, matching, require_column
@@ -24,45 +24,60 @@ def correction_columns(correction: Correction) -> list[str]:
     return [*columns_of(wheres), *names]
 
 
-def correct(frame: pd.DataFrame, cues: Sequence[str], correction: Correction, seed: int) -> tuple[Array, pd.DataFrame]:
+def correct(frame: pd.DataFrame, cues: Sequence[str], correction: Correction, seed: int) -> tuple[Floats, pd.DataFrame]:
     """The corrected cues (n, D), and the context effects that were taken out."""
     values = frame[list(cues)].to_numpy(dtype=float, copy=True)
-    complete = ~np.isnan(values).any(axis=1)
-    talker = Factor.of(frame, "talker")
-    effects = []
     with about("correction"):
         _rescale(frame, values, cues, correction)
         _normalize(frame, values, _positions(correction.nearey, cues), nearey)
+    effects = []
     for number, step in enumerate(correction.steps, start=1):
         with about(f"correction step {number}"):
-            fitted, applied = (
-                matching(frame, step.where) & complete,
-                matching(frame, step.apply_to) & complete,
-            )
-            if not fitted.any():
-                raise InputError("every row that where selects has a missing cue.")
-            for cue, names in _predictors_by_cue(step, cues).items():
-                terms = {
-                    name: code_predictor(name, _predictor(frame, name, fitted | applied, complete), fitted, applied)
-                    for name in names
-                }
-                d, rng = cues.index(cue), np.random.default_rng(seed) if step.select else None
-                part, found = context_effects(values[:, d], terms, talker.codes, fitted, rng)
-                values[applied, d] -= part[applied]
-                effects += [(number, cue, *effect) for effect in found]
+            effects += [(number, *effect) for effect in _take_out_context(frame, values, cues, step, seed)]
     if correction.center_talkers:
         with about("correction.center_talkers"):
-            values = _center(frame, values, talker, complete, correction.center_talkers)
+            values = _center(frame, values, correction.center_talkers)
     with about("correction.lobanov"):
         _normalize(frame, values, _positions(correction.lobanov, cues), lobanov)
     return values, pd.DataFrame(effects, columns=EFFECT_COLUMNS)
 
 
 def corrected_units(units: Mapping[str, str], cues: Sequence[str], correction: Correction) -> dict[str, str]:
-    scales = {cues[d]: SCALES[scale][0] for name, scale in correction.scales.items() for d in _positions([name], cues)}
-    changed = {cue: f"log {units.get(cue, '')}".strip() if unit == "log" else unit for cue, unit in scales.items()}
-    changed |= {cues[d]: "Nearey log ratio" for d in _positions(correction.nearey, cues)}
-    return {**units, **changed, **{cues[d]: "z" for d in _positions(correction.lobanov, cues)}}
+    corrected = dict(units)
+    for name, scale in correction.scales.items():
+        for cue in (cues[position] for position in _positions([name], cues)):
+            unit, _ = SCALES[scale]
+            corrected[cue] = f"log {units.get(cue, '')}".strip() if unit == "log" else unit
+    for names, unit in ((correction.nearey, "Nearey log ratio"), (correction.lobanov, "z")):
+        corrected |= {cues[position]: unit for position in _positions(names, cues)}
+    return corrected
+
+
+def _complete(values: Floats) -> Mask:
+    return np.asarray(~np.isnan(values).any(axis=1))
+
+
+def _take_out_context(
+    frame: pd.DataFrame, values: Floats, cues: Sequence[str], step: Step, seed: int
+) -> list[tuple[object, ...]]:
+    """Correct the values in place, and return each cue's context effects."""
+    complete = _complete(values)
+    fitted = matching(frame, step.where) & complete
+    applied = matching(frame, step.apply_to) & complete
+    if not fitted.any():
+        raise InputError("every row that where selects has a missing cue.")
+    talker = Factor.of(frame, "talker").codes
+    effects: list[tuple[object, ...]] = []
+    for cue, names in _predictors_by_cue(step, cues).items():
+        terms = {}
+        for name in names:
+            terms[name] = code_predictor(name, _predictor(frame, name, fitted | applied, complete), fitted, applied)
+        column = cues.index(cue)
+        rng = np.random.default_rng(seed) if step.select else None
+        explained, found = context_effects(values[:, column], terms, talker, fitted, rng)
+        values[applied, column] -= explained[applied]
+        effects += [(cue, *effect) for effect in found]
+    return effects
 
 
 def _positions(names: Sequence[str], cues: Sequence[str]) -> list[int]:
@@ -71,7 +86,7 @@ def _positions(names: Sequence[str], cues: Sequence[str]) -> list[int]:
     return [d for d, cue in enumerate(cues) if cue in names or EVERY_CUE in names]
 
 
-def _rescale(frame: pd.DataFrame, values: Array, cues: Sequence[str], correction: Correction) -> None:
+def _rescale(frame: pd.DataFrame, values: Floats, cues: Sequence[str], correction: Correction) -> None:
     scales = {d: scale for name, scale in correction.scales.items() for d in _positions([name], cues)}
     if set(scales) & set(logged := _positions(correction.nearey, cues)):
         raise InputError("nearey takes logs of its own, so leave its cues out of scales.")
@@ -85,12 +100,12 @@ def _rescale(frame: pd.DataFrame, values: Array, cues: Sequence[str], correction
         values[:, d] = SCALES[scale][1](values[:, d])
 
 
-def _normalize(frame: pd.DataFrame, values: Array, columns: list[int], method: Callable[..., Array]) -> None:
+def _normalize(frame: pd.DataFrame, values: Floats, columns: list[int], method: Callable[..., Floats]) -> None:
     if columns:
         require_column(frame, "talker")
-        complete = ~np.isnan(values).any(axis=1)
+        complete = _complete(values)
         values[:, columns] = method(values[:, columns], Factor.of(frame, "talker").codes, complete)
-        if len(flat := frame["talker"][complete & np.isnan(values).any(axis=1)].unique()):
+        if len(flat := frame["talker"][complete & ~_complete(values)].unique()):
             raise InputError(f"talker {listing(flat)} has a cue that does not vary, so it has no z-scores.")
 
 
@@ -107,7 +122,7 @@ def _named(step: Step, cues: Sequence[str]) -> dict[str, list[str]]:
     return named
 
 
-def _predictor(frame: pd.DataFrame, name: str, needed: Array, complete: Array) -> Array:
+def _predictor(frame: pd.DataFrame, name: str, needed: Mask, complete: Mask) -> np.ndarray:
     """Numbers if most cells are numbers, so that one typo cannot turn a count into categories; else text."""
     require_column(frame, name)
     column = frame[name]
@@ -115,7 +130,8 @@ def _predictor(frame: pd.DataFrame, name: str, needed: Array, complete: Array) -
     if np.isfinite(loose_numbers(column)[~missing]).sum() * 2 > (~missing).sum():
         values = np.where(complete, read_numbers(frame, [name])[:, 0], np.nan)
     else:
-        values, missing = np.where(complete, column.to_numpy(), ""), (column == "").to_numpy()
+        values = np.where(complete, column.to_numpy(), "")
+        missing = (column == "").to_numpy()
     if (missing & needed).any():
         raise InputError(
             f"row {frame.index[missing & needed][0]} of the tokens has no value for the predictor {quoted(name)}. "
@@ -124,10 +140,13 @@ def _predictor(frame: pd.DataFrame, name: str, needed: Array, complete: Array) -
     return values
 
 
-def _center(frame: pd.DataFrame, values: Array, talker: Factor, complete: Array, centering: Centering) -> Array:
+def _center(frame: pd.DataFrame, values: Floats, centering: Centering) -> Floats:
     if "talker" not in frame:
         raise InputError('the tokens have no "talker" column. Add one, or set center_talkers = false.')
-    rows, category = matching(frame, centering.where) & complete, Factor.of(frame, "category")
+    talker = Factor.of(frame, "talker")
+    complete = _complete(values)
+    rows = matching(frame, centering.where) & complete
+    category = Factor.of(frame, "category")
     if centering.equal_categories:
         rows &= (frame["category"] != "").to_numpy()
     if absent := sorted(set(talker.take(complete).present()) - set(talker.take(rows).present())):

@@ -1,6 +1,6 @@
 """The models that a cue study may name, and their settings."""
 
-from typing import Annotated, Any, ClassVar, Literal, Self
+from typing import Annotated, ClassVar, Literal, Self
 
 from pydantic import AfterValidator, Field, TypeAdapter, ValidationError, model_validator
 
@@ -19,7 +19,7 @@ Share = Annotated[Number, Field(ge=0, le=1)]
 _PARTS = ("lapse", "noise", "normalization", "bias_rate", "relax", "category_priors")
 
 
-def _noise(value: Any) -> Any:
+def _noise(value: object) -> object:
     try:
         return TypeAdapter(Number | dict[Label, Number] | list[list[Number]]).validate_python(value)
     except ValidationError:
@@ -34,7 +34,7 @@ class CueModel(Settings):
     familiarity: Share | None = None
     normalization: Confidence | None = None
     relax: Positive | None = None
-    noise: Annotated[Any, AfterValidator(_noise)] = None
+    noise: Annotated[object, AfterValidator(_noise)] = None
     percepts: Annotated[Count, Field(le=10_000)] | None = None
     bias_rate: Annotated[Number, Field(ge=0)] | None = None
     bias_rule: Literal["surprisal", "weighted"] = "surprisal"

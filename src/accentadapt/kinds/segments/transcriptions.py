@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cache
 from hashlib import sha256
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -21,7 +21,7 @@ from accentadapt.segments.alignment import align, errors_in, unit_costs
 from accentadapt.segments.alphabets import arpabet_to_ipa, is_arpabet
 from accentadapt.segments.counts import check_accents
 from accentadapt.segments.features import feature_costs
-from accentadapt.segments.passages import Spoken, closest_variants, split_passage
+from accentadapt.segments.passages import closest_variants, split_passage
 from accentadapt.segments.symbols import NOTHING, Notation, Word
 
 MAX_SEGMENTS = 5000
@@ -51,7 +51,9 @@ class Corpus:
             *([] if source.reference or source.dictionary else ["intended"]),
         ]
         table = open_source(source, folder, required, ["item", "word", "intended"], others=others)
-        frame, hashes, notes = table.frame, dict(table.hashes), []
+        frame = table.frame
+        hashes = dict(table.hashes)
+        notes = []
         if "item" not in frame:
             frame["item"] = "passage"
         with about(table.name):
@@ -76,7 +78,7 @@ class Corpus:
                 path = None if source.dictionary == CMUDICT else folder / source.dictionary
                 look_up = _dictionary(path, notation)
                 hashes |= {path: sha256(path.read_bytes()).hexdigest()} if path else {}
-            words = _align_rows(frame, source, notation, look_up)
+            words = _align_rows(frame, source, _Reader(notation, look_up))
         return cls(words, hashes, notes)
 
 
@@ -119,59 +121,90 @@ def _joined(words: Sequence[Word]) -> Word:
     return tuple(segment for word in words for segment in word)
 
 
-def _align_rows(frame: pd.DataFrame, source: TranscriptionSource, notation: Notation, look_up: Any) -> pd.DataFrame:
-    @cache
-    def parse(text: str) -> list[Word]:
-        words = notation.words(text) if len(text) < 20 * MAX_SEGMENTS else None
+class _Reader:
+    """Turns the cells of one row into words. Corpora repeat themselves, so each text is parsed once."""
+
+    def __init__(self, notation: Notation, look_up: Callable[[str], tuple[Word, ...]] | None) -> None:
+        self._notation = notation
+        self._look_up = look_up
+        self._parsed = cache(self._parse)
+        self._target = cache(self._find_target)
+
+    def words(self, intended: str, written: str, produced: str) -> list["_SaidWord"]:
+        target = self._target(intended, written)
+        said = self._parsed(produced)
+        if len(target.variants) == 1:
+            return [_SaidWord(written, target.variants[0], _joined(said))]
+        words = []
+        for place, segments in split_passage(target.variants, said):
+            if place is None:
+                words.append(_SaidWord("", ((),), segments))  # an extra word, which nobody intended
+            else:
+                spelling = target.spellings[place] if target.spellings else ""
+                words.append(_SaidWord(spelling, target.variants[place], segments))
+        return words
+
+    def _parse(self, text: str) -> list[Word]:
+        words = self._notation.words(text) if len(text) < 20 * MAX_SEGMENTS else None
         if words is None or sum(map(len, words)) > MAX_SEGMENTS:
             raise InputError(f"the row is over the limit of {MAX_SEGMENTS:,} segments. Divide it into sentences.")
         return words
 
-    @cache
-    def target(intended: str, written: str) -> Target:
+    def _find_target(self, intended: str, written: str) -> Target:
         spellings = tuple(spelled_words(written))
         if not intended:
-            if look_up is None or not spellings:
+            if self._look_up is None or not spellings:
                 raise InputError(
                     f'nothing says what was intended. Fill in intended ("{NOTHING}" for an extra word), '
                     "or give a reference talker who said it, or a dictionary and the word."
                 )
-            return Target(tuple(map(look_up, spellings)), spellings)
-        words = parse(intended)
+            return Target(tuple(map(self._look_up, spellings)), spellings)
+        words = self._parsed(intended)
         # Spaces divide the segments of one word, if the row is one word or each part is one segment.
         if len(words) < 2 or len(written.split()) == 1 or all(len(word) == 1 for word in words):
             return Target(((_joined(words),),))
         return Target(tuple((word,) for word in words), spellings if len(spellings) == len(words) else ())
 
-    blank = [""] * len(frame)
-    cells = zip(frame.get("intended", blank), frame.get("word", [source.text or ""] * len(frame)), frame["produced"])
-    codes: dict[tuple[str, str, str], int] = {}
-    kind = np.array([codes.setdefault(row, len(codes)) for row in cells])
-    found, sizes, spellings = [], [], []
-    for k, (intended, written, produced) in enumerate(codes):
-        try:
-            wanted, said = target(intended, written), parse(produced)
-        except InputError as error:
-            raise InputError(f"row {frame.index[np.argmax(kind == k)]}: {error}") from None
-        single = len(wanted.variants) == 1
-        spoken = [Spoken(0, _joined(said))] if single else split_passage(wanted.variants, said)
-        found += [(((),) if w is None else wanted.variants[w], segments) for w, segments in spoken]
-        spellings += [
-            written if single else "" if w is None or not wanted.spellings else wanted.spellings[w] for w, _ in spoken
-        ]
-        sizes.append(len(spoken))
 
-    pairs = list(zip(closest_variants(found), (said for _, said in found)))
-    alignments = align(pairs, feature_costs if source.costs == "features" else unit_costs)
-    columns = {
-        "word": spellings,
-        "intended": [" ".join(intended) or NOTHING for intended, _ in pairs],
-        "produced": [" ".join(produced) or NOTHING for _, produced in pairs],
+class _SaidWord(NamedTuple):
+    spelling: str
+    variants: tuple[Word, ...]
+    produced: Word
+
+
+def _align_rows(frame: pd.DataFrame, source: TranscriptionSource, reader: _Reader) -> pd.DataFrame:
+    """Rows with the same cells are aligned once."""
+    intended = frame.get("intended", [""] * len(frame))
+    written = frame.get("word", [source.text or ""] * len(frame))
+    distinct: dict[tuple[str, str, str], int] = {}
+    code = np.array([distinct.setdefault(cells, len(distinct)) for cells in zip(intended, written, frame["produced"])])
+
+    words: list[_SaidWord] = []
+    sizes = np.zeros(len(distinct), dtype=np.intp)
+    for number, cells in enumerate(distinct):
+        try:
+            own = reader.words(*cells)
+        except InputError as error:
+            raise InputError(f"row {frame.index[np.argmax(code == number)]}: {error}") from None
+        words += own
+        sizes[number] = len(own)
+
+    word, row = expand(np.cumsum(sizes) - sizes, sizes, code)
+    theirs = frame.drop(columns=["word", "intended", "produced"], errors="ignore").iloc[row]
+    position = theirs.groupby(["talker", "item"], sort=False).cumcount().to_numpy() + 1
+    ours = {name: np.array(values, dtype=object)[word] for name, values in _aligned(words, source).items()}
+    return beside_ours(pd.DataFrame(), theirs, pd.DataFrame({"row": frame.index[row], "position": position, **ours}))
+
+
+def _aligned(words: Sequence[_SaidWord], source: TranscriptionSource) -> dict[str, list[str]]:
+    """Each word is set against the variant that is closest to what was produced."""
+    produced = [word.produced for word in words]
+    intended = closest_variants([(word.variants, word.produced) for word in words])
+    alignments = align(list(zip(intended, produced)), feature_costs if source.costs == "features" else unit_costs)
+    return {
+        "word": [word.spelling for word in words],
+        "intended": [" ".join(segments) or NOTHING for segments in intended],
+        "produced": [" ".join(segments) or NOTHING for segments in produced],
         "alignment": [" ".join([a if a == b else f"{a}→{b}" for a, b in aligned]) for aligned in alignments],
         "errors": [" ".join(errors_in(aligned)) for aligned in alignments],
     }
-    which, row = expand(np.cumsum(sizes) - sizes, np.array(sizes), kind)
-    ours = {name: np.array(values, dtype=object)[which] for name, values in columns.items()}
-    theirs = frame.drop(columns=["word", "intended", "produced"], errors="ignore").iloc[row]
-    position = theirs.groupby(["talker", "item"], sort=False).cumcount().to_numpy() + 1
-    return beside_ours(pd.DataFrame(), theirs, pd.DataFrame({"row": frame.index[row], "position": position, **ours}))

@@ -24,7 +24,8 @@ def correction_section(kind: Cues, space: CueSpace) -> Section:
             _boxes(kind.rows, cue, "as measured", 7),
             _boxes(kind.tokens, cue, "corrected", 2),
         ]
-        x, measured = titled("talker", type="category"), replace(space, units=kind.source.cue_units)
+        x = titled("talker", type="category")
+        measured = replace(space, units=kind.source.cue_units)
         if space.label(cue) == measured.label(cue):
             panels.append(Panel(traces, x, titled(space.label(cue))))
         else:

@@ -55,10 +55,12 @@ class CueSpace:
         ]
 
     def figure(self, caption: str, views: Sequence[View], scale: dict[str, Any] | None = None) -> Figure:
-        D, shown = len(self.cues), min(len(self.cues), _MOST_PAIRED_CUES)
+        D = len(self.cues)
+        shown = min(len(self.cues), _MOST_PAIRED_CUES)
         dimensions = [tuple(range(D))] if D <= 3 else list(combinations(range(shown), 2))
         most = 1500 if D <= 3 else 300
-        ranges, shading = self.ranges(views), scale["colorbar"]["title"]["text"] if scale else "density"
+        ranges = self.ranges(views)
+        shading = scale["colorbar"]["title"]["text"] if scale else "density"
         panels = [self._panel(view, dims, ranges, most, shading) for view in views for dims in dimensions]
         if any(view.clouds and (D > 1 or view.shade is None) for view in views):
             shape = {
@@ -78,16 +80,19 @@ class CueSpace:
         for cloud in (cloud for view in views for cloud in view.clouds):
             reach = 2.9 * np.sqrt(np.diag(cloud.covariance))
             points.append(np.stack([cloud.mean - reach, cloud.mean + reach]))
-        low, high = np.concatenate(points).min(axis=0), np.concatenate(points).max(axis=0)
+        low = np.concatenate(points).min(axis=0)
+        high = np.concatenate(points).max(axis=0)
         return np.column_stack([low - (high - low) * 0.04, high + (high - low) * 0.04])
 
     def _panel(self, view: View, dims: tuple[int, ...], ranges: Array, most: int, height: str) -> Panel:
         drawn = thinned(len(view.tokens), most)
-        tokens, cues = view.tokens.iloc[drawn], [self.cues[d] for d in dims]
+        tokens = view.tokens.iloc[drawn]
+        cues = [self.cues[d] for d in dims]
         shade = None if view.shade is None else view.shade[drawn]
         traces = [self.outline(cloud, dims) for cloud in view.clouds if shade is None or len(dims) > 1]
         for category, rows in tokens.reset_index(drop=True).groupby("category"):
-            j, text = self._index(str(category)), token_names(rows)
+            j = self._index(str(category))
+            text = token_names(rows)
             marker: dict[str, Any] = {
                 "size": 2.5 if len(dims) == 3 else 6,
                 "symbol": symbol(j),
@@ -122,12 +127,14 @@ class CueSpace:
         return self.categories.index(category) if category in self.categories else 7
 
     def outline(self, cloud: Cloud, dims: tuple[int, ...]) -> Trace:
-        mean, covariance = cloud.mean[list(dims)], cloud.covariance[np.ix_(dims, dims)]
+        mean = cloud.mean[list(dims)]
+        covariance = cloud.covariance[np.ix_(dims, dims)]
         tint = colour(self._index(cloud.category))
         common = {"name": cloud.category, "hoverinfo": "skip"}
         line = {"type": "scatter", "mode": "lines", "line": {"color": tint}, **common}
         if len(dims) == 1:
-            z, sd = np.linspace(-4, 4, 81), max(np.sqrt(covariance.item()), 1e-12)
+            z = np.linspace(-4, 4, 81)
+            sd = max(np.sqrt(covariance.item()), 1e-12)
             return {**line, "x": mean + sd * z, "y": np.exp(-(z**2) / 2) / (sd * np.sqrt(2 * np.pi))}
         points = mean[:, None] + ellipsoid(covariance)
         if len(dims) == 2:
@@ -152,7 +159,8 @@ def ellipsoid(covariance: Array) -> Array:
         angle = np.linspace(0, 2 * np.pi, 61)
         unit = np.stack([np.cos(angle), np.sin(angle)])
     else:
-        height, angle = np.linspace(-1, 1, 200), np.arange(200) * np.pi * (3 - np.sqrt(5))
+        height = np.linspace(-1, 1, 200)
+        angle = np.arange(200) * np.pi * (3 - np.sqrt(5))
         unit = np.stack([np.sqrt(1 - height**2) * np.cos(angle), np.sqrt(1 - height**2) * np.sin(angle), height])
     variances, axes = np.linalg.eigh(covariance)
     return axes * np.sqrt(np.maximum(variances, 0) * chdtri(len(covariance), 0.05)) @ unit

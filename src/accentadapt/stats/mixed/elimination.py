@@ -16,7 +16,9 @@ from accentadapt.stats.mixed.structure import CrossProducts, Factor, Structure, 
 
 class Elimination:
     def __init__(self, structure: Structure, products: CrossProducts, theta: Array) -> None:
-        self.structure, self.products, self.roots = structure, products, structure.roots(theta)
+        self.structure = structure
+        self.products = products
+        self.roots = structure.roots(theta)
         m = len(products.rest)
         self._S, self.log_det = _eliminated(products.blocks, self.roots[0])
         self._B = structure.compact(products.between)
@@ -33,7 +35,8 @@ class Elimination:
         """Multiply the remaining factors' rows by their roots."""
         if self.structure.scalar and len(self.roots) == 2:
             return self.roots[1][0, 0] * rows
-        first, parts = self.structure.first, []
+        first = self.structure.first
+        parts = []
         for f, T in zip(self.structure.factors[1:], self.roots[1:]):
             own = rows[f.effects.start - first : f.effects.stop - first]
             parts.append(T[0, 0] * own if f.k == 1 else (T @ own.reshape(f.levels, f.k, -1)).reshape(own.shape))
@@ -77,7 +80,8 @@ class Derivatives:
     """Derivatives in θ of log|V| and of quadratic forms in V⁻¹. `absorbed` are further columns of R, for REML."""
 
     def __init__(self, elimination: Elimination, absorbed: Array | None = None) -> None:
-        self.structure, self.factors = elimination.structure, elimination.structure.factors
+        self.structure = elimination.structure
+        self.factors = elimination.structure.factors
         self._N, self._R = elimination.reduced(absorbed)
         # dΣ/dθ for each of each factor's parameters.
         self._J = [T @ f.basis + f.basis @ T for f, T in zip(self.factors, elimination.roots)]
@@ -115,7 +119,8 @@ class Derivatives:
                 block += (
                     2 * (by_covariance[i] @ f.basis).reshape(len(f.basis), -1) @ f.basis.reshape(len(f.basis), -1).T
                 )
-            hessian[f.parameters, g.parameters], hessian[g.parameters, f.parameters] = block, block.T
+            hessian[f.parameters, g.parameters] = block
+            hessian[g.parameters, f.parameters] = block.T
         return hessian
 
     @cached_property
@@ -136,10 +141,12 @@ class Derivatives:
 
     def _squares(self, f: Factor, g: Factor) -> Array:
         """Σ over levels l, m of Q[la, mc]·Q[lb, md], as a matrix (ab, cd)."""
-        R, rank = self._R, self._R.shape[1]
+        R = self._R
+        rank = self._R.shape[1]
         if g.effects.start == 0 and f.levels > rank:
             # Q among many levels is too large to form, but its sum of squares follows from R's.
-            wide, own = R[f.effects].reshape(f.levels, -1), self._own_blocks[0]
+            wide = R[f.effects].reshape(f.levels, -1)
+            own = self._own_blocks[0]
             shared = _squares((wide.T @ wide).reshape(f.k, rank, f.k, rank).transpose(1, 0, 3, 2))
             diagonal = _squares(own[:, :, None]) - _squares((own - self._N.blocks)[:, :, None])
             return shared.reshape([f.k] * 4).transpose(0, 2, 1, 3).reshape(f.k**2, -1) + diagonal

@@ -157,11 +157,13 @@ class _Predictor:
         assert isinstance(self.fitted, np.ndarray)
         values = np.unique(self.fitted)
         if len(values) == 2 and self.chosen is None:
-            below, above = values[:1], values[1:]
+            below = values[:1]
+            above = values[1:]
         else:
             centres = self._numbers(most=0, otherwise=[0])
             step = _STEP * self.fitted.std()
-            below, above = centres - step, centres + step
+            below = centres - step
+            above = centres + step
         weights = 1 / (above - below) / len(above)
         return _Axis(np.concatenate([below, above]), ["slope"], np.concatenate([-weights, weights])[None])
 

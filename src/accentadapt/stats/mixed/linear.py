@@ -30,14 +30,18 @@ class LinearFit:
     """The model at one value of θ, with the fixed effects and the residual variance at their best."""
 
     def __init__(self, sums: _Sums, theta: Array) -> None:
-        self._sums, self.theta, self.structure = sums, theta, sums.structure
-        structure, p = sums.structure, sums.structure.p
+        self._sums = sums
+        self.theta = theta
+        self.structure = sums.structure
+        structure = sums.structure
+        p = sums.structure.p
         self._elimination = Elimination(structure, sums.products, theta)
         self._solved, self._ZVR, RVR = self._elimination.project(sums.ZtR, sums.RtR)
         factor = cholesky(RVR)
         self._half = triangular_inverse(factor[:p, :p]).T
         self._residual = np.append(-self._half @ factor[p, :p], 1)
-        self._rss, self._df = factor[p, p] ** 2, structure.n - p * sums.reml
+        self._rss = factor[p, p] ** 2
+        self._df = structure.n - p * sums.reml
         self.sigma = float(np.sqrt(self._rss / self._df))
         self.deviance = self._elimination.log_det + self._df * (1 + np.log(2 * np.pi * self.sigma**2))
         self.deviance -= sums.log_weights
@@ -57,10 +61,14 @@ class LinearFit:
     @cached_property
     def _slopes(self) -> tuple[Array, Array, Array, Array]:
         """Gradient and Hessian, the gradient of log RSS, and Z'V⁻¹X in units of the estimates' errors."""
-        u, fixed, weight = self._ZVR @ self._residual, self._ZVR[:, :-1] @ self._half, self._df / self._rss
+        u = self._ZVR @ self._residual
+        fixed = self._ZVR[:, :-1] @ self._half
+        weight = self._df / self._rss
         self._derivatives = derivatives = Derivatives(self._elimination, fixed if self._sums.reml else None)
-        by_covariance, w = derivatives.by_covariance(u, -weight * u), derivatives.moved(u)
-        form, log_rss = derivatives.form(w), -(u @ w) / self._rss
+        by_covariance = derivatives.by_covariance(u, -weight * u)
+        w = derivatives.moved(u)
+        form = derivatives.form(w)
+        log_rss = -(u @ w) / self._rss
         if not self._sums.reml:
             form -= (w.T @ fixed) @ (fixed.T @ w)
         hessian = derivatives.curvature(by_covariance) + 2 * weight * form - self._df * np.outer(log_rss, log_rss)

@@ -45,8 +45,12 @@ class LogisticFit:
     sigma = 1.0
 
     def __init__(self, data: _Data, theta: Array, beta: Array, effects: Array) -> None:
-        self._data, self.structure, self.theta, self._beta = data, data.structure, theta, beta
-        structure, fixed = data.structure, data.structure.X @ beta + data.offset
+        self._data = data
+        self.structure = data.structure
+        self.theta = theta
+        self._beta = beta
+        structure = data.structure
+        fixed = data.structure.X @ beta + data.offset
         # Effects are kept as b = Σg, which stays defined where Σ is singular.
         b = effects
         g = np.zeros_like(effects)
@@ -108,7 +112,9 @@ class LogisticFit:
 
     @cached_property
     def _gradient(self) -> tuple[Array, Derivatives, list[Array]]:
-        structure, data, w = self.structure, self._data, self._w
+        structure = self.structure
+        data = self._data
+        w = self._w
         # The weights in log|V| move with the mode, which moves with every parameter.
         direct = w * (1 - 2 * self._p) * structure.quadratic_forms(self._elimination.covariance())
         total = direct - w * (structure.Z @ self._elimination.solve(structure.Zt @ direct))
@@ -120,10 +126,14 @@ class LogisticFit:
     @cached_property
     def rough_slopes(self) -> tuple[Array, Array]:
         """The gradient, and the Hessian as if the weights were fixed."""
-        (gradient, derivatives, by_covariance), X = self._gradient, self.structure.X
+        gradient, derivatives, by_covariance = self._gradient
+        X = self.structure.X
         _, ZVX, XVX = self._elimination.project(self._ZWX, (X.T * self._w) @ X)
-        w, hessian, t = derivatives.moved(self._g), np.empty((len(gradient), len(gradient))), len(self.theta)
-        hessian[:t, :t], hessian[t:, t:] = derivatives.curvature(by_covariance) + 2 * derivatives.form(w), 2 * XVX
+        w = derivatives.moved(self._g)
+        hessian = np.empty((len(gradient), len(gradient)))
+        t = len(self.theta)
+        hessian[:t, :t] = derivatives.curvature(by_covariance) + 2 * derivatives.form(w)
+        hessian[t:, t:] = 2 * XVX
         hessian[t:, :t] = 2 * ZVX.T @ w
         hessian[:t, t:] = hessian[t:, :t].T
         return gradient, hessian
@@ -131,7 +141,8 @@ class LogisticFit:
     @cached_property
     def slopes(self) -> tuple[Array, Array]:
         """The gradient, and the Hessian from its differences, which lme4 also takes its standard errors from."""
-        gradient, t = self._gradient[0], len(self.theta)
+        gradient = self._gradient[0]
+        t = len(self.theta)
         nudged = [
             LogisticFit(self._data, self.theta + step[:t], self._beta + step[t:], self._mode_after(step))._gradient[0]
             for step in _DIFFERENCE * np.eye(len(gradient))
@@ -145,7 +156,8 @@ class LogisticFit:
 
     @property
     def covariance(self) -> Array:
-        t, unscale = len(self.theta), self.structure.unscale
+        t = len(self.theta)
+        unscale = self.structure.unscale
         if self.singular:
             # On the boundary the curvature in θ says nothing about its error, so θ is taken as known, as in lme4.
             information = self.rough_slopes[1][t:, t:]

@@ -26,7 +26,8 @@ P = TypeVar("P", bound=Point)
 def minimize(point: P, slopes: Callable[[P], tuple[Array, Array]], tolerance: float, most: int) -> tuple[P, bool]:
     """The last point, and whether a full step from it would gain less than `tolerance`."""
     for _ in range(most):
-        (gradient, hessian), scales = slopes(point), point.scales()
+        gradient, hessian = slopes(point)
+        scales = point.scales()
         values, vectors = eigen(hessian * scales * scales[:, None])
         along = vectors.T @ (gradient * scales)
         # Downhill on every axis, and by at most one scale. A flat axis waits until the others have settled.

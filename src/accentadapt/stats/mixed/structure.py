@@ -67,18 +67,24 @@ class Structure:
         self.factors: list[Factor] = []
         q = size = 0
         for grouping in sorted(matrices.groupings, key=lambda g: -len(g.levels) * len(g.effects)):
-            L, k, basis = len(grouping.levels), len(grouping.effects), _basis(tuple(grouping.blocks))
+            L = len(grouping.levels)
+            k = len(grouping.effects)
+            basis = _basis(tuple(grouping.blocks))
             if L < 2:
                 raise InputError(f"the grouping factor {quoted(grouping.name)} has only one level. Leave it out.")
             whitening = np.zeros((k, k))
             for end, width in zip(np.cumsum(grouping.blocks), grouping.blocks):
-                part, what = slice(end - width, end), f"the effects by {quoted(grouping.name)}"
+                part = slice(end - width, end)
+                what = f"the effects by {quoted(grouping.name)}"
                 whitening[part, part] = _whitening(grouping.z[:, part], grouping.effects[part], what)
             self.factors.append(
                 Factor(grouping, L, k, slice(q, q + L * k), slice(size, size + len(basis)), basis, whitening)
             )
-            q, size = q + L * k, size + len(basis)
-        self.q, self.size, self.first = q, size, self.factors[0].effects.stop
+            q = q + L * k
+            size = size + len(basis)
+        self.q = q
+        self.size = size
+        self.first = self.factors[0].effects.stop
         # Each factor has one effect, as in most models, and so θ is just their SDs.
         self.scalar = size == len(self.factors)
         if (rest := q - self.first) > MAX_DENSE or self.first * rest > 2 * MAX_DENSE**2:
@@ -101,7 +107,9 @@ class Structure:
 
     def _pair_products(self, z: Array, columns: Array) -> sparse.csc_array:
         """The matrix that turns the rows' weights into every entry of Z'WZ that is kept."""
-        k, first, rest = self.factors[0].k, self.first, self.q - self.first
+        k = self.factors[0].k
+        first = self.first
+        rest = self.q - self.first
         a, b = np.array([(a, b) for a in range(z.shape[1]) for b in range(z.shape[1]) if a < k or b >= k]).T
         width = np.where(b < k, k, rest)
         start = np.where(b < k, b, first * k - first)
@@ -109,7 +117,8 @@ class Structure:
         return _by_row(z[:, a] * z[:, b], places, first * k + self.q * rest)
 
     def cross_products(self, weights: Array) -> CrossProducts:
-        flat, k = self._pairs @ weights, self.factors[0].k
+        flat = self._pairs @ weights
+        k = self.factors[0].k
         lower = flat[self.first * k :].reshape(self.q, self.q - self.first)
         return CrossProducts(flat[: self.first * k].reshape(-1, k, k), lower[: self.first], lower[self.first :])
 
@@ -176,7 +185,8 @@ def _by_row(values: Array, places: Array, size: int) -> sparse.csc_array:
 @cache
 def _basis(blocks: tuple[int, ...]) -> Array:
     """An orthonormal basis of the symmetric, block-diagonal matrices."""
-    block, identity = np.repeat(range(len(blocks)), blocks), np.eye(sum(blocks))
+    block = np.repeat(range(len(blocks)), blocks)
+    identity = np.eye(sum(blocks))
     cells = [np.outer(identity[a], identity[b]) for a, b in zip(*np.nonzero(np.tril(block[:, None] == block)))]
     return np.array([(cell + cell.T) / np.linalg.norm(cell + cell.T) for cell in cells])
 

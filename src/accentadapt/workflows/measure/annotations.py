@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from hashlib import sha256
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 from pydantic import Field
@@ -37,20 +37,22 @@ class Measuring(Settings):
     formant_ceiling: Positive = 5500
 
 
-def measure_file(path: Path, settings: Measuring) -> tuple[list[dict[str, Any]], dict[Path, str]]:
+def measure_file(path: Path, settings: Measuring) -> tuple[list[dict[str, object]], dict[Path, str]]:
     """A row for each word that has a named interval (or each word, if there are none), or for each phone or vowel."""
-    data, columns = read_bytes(path), name_columns(path, settings.pattern)
-    grid, hashes = TextGrid.parse(data), {path: sha256(data).hexdigest()}
-    words, phones = (
-        grid.role(role, name) for role, name in (("word", settings.word_tier), ("phone", settings.phone_tier))
-    )
+    data = read_bytes(path)
+    columns = name_columns(path, settings.pattern)
+    grid = TextGrid.parse(data)
+    hashes = {path: sha256(data).hexdigest()}
+    words = grid.role("word", settings.word_tier)
+    phones = grid.role("phone", settings.phone_tier)
     if words is None or (phones is None and settings.per != "word"):
         missing = "word" if words is None else "phone"
         raise InputError(
             f"no tier is clearly the {missing} tier: there are {listing(t.name for t in grid.tiers)}. "
             f"Name it with --{missing}-tier."
         )
-    words, context = words.speech(), _Context(phones, settings.alphabet)
+    words = words.speech()
+    context = _Context(phones, settings.alphabet)
     named = _named_intervals(grid, settings.intervals, words)
     recording = None
     if settings.audio:
@@ -68,14 +70,23 @@ def measure_file(path: Path, settings: Measuring) -> tuple[list[dict[str, Any]],
             phone = token if settings.per != "word" else context.target(word, parts)
             row = {"item": word.label, "start": token.start, **context.of(word, phone), **columns}
             spans = {**found, "phone": phone, "word": word}
-            row |= {name if name in found else f"{name}_duration": _milliseconds(span) for name, span in spans.items()}
-            for name in settings.audio if recording else ():
-                if name not in spans:
-                    raise InputError(f"--audio takes one of {listing(spans)}, not {quoted(name)}.")
-                prefix = f"{name}_" * (len(settings.audio) > 1)
-                row |= zip((prefix + measure for measure in MEASURES), recording.measure(spans[name]))  # type: ignore[union-attr]
+            row |= {name: _milliseconds(interval) for name, interval in found.items()}
+            for name in ("phone", "word"):
+                row[name if name in found else f"{name}_duration"] = _milliseconds(spans[name])
+            if recording is not None:
+                row |= _acoustics(recording, settings.audio, spans)
             rows.append(row)
     return rows, hashes
+
+
+def _acoustics(recording: Recording, wanted: list[str], spans: dict[str, Interval | None]) -> dict[str, float]:
+    measured: dict[str, float] = {}
+    for name in wanted:
+        if name not in spans:
+            raise InputError(f"--audio takes one of {listing(spans)}, not {quoted(name)}.")
+        prefix = f"{name}_" if len(wanted) > 1 else ""
+        measured |= {prefix + measure: value for measure, value in zip(MEASURES, recording.measure(spans[name]))}
+    return measured
 
 
 def _named_intervals(grid: TextGrid, names: list[str], words: Tier) -> dict[str, Tier]:
@@ -138,13 +149,13 @@ class _Context:
         consonants = [x for x in phones if x.label not in self._nuclei and name.casefold() in _OF_CONSONANTS]
         return max(consonants or phones, key=last.overlap, default=None)
 
-    def of(self, word: Interval, phone: Interval | None) -> dict[str, Any]:
+    def of(self, word: Interval, phone: Interval | None) -> dict[str, object]:
         span = self.phones.span(word)
         phones = [self.phones.intervals[i] for i in span]
         if not phones:
             return {}
         nuclei = [i for i, x in enumerate(phones) if x.label in self._nuclei]
-        counts: dict[str, Any] = {"segments": len(phones), "syllables": len(nuclei)}
+        counts: dict[str, object] = {"segments": len(phones), "syllables": len(nuclei)}
         if phone is None:
             return counts
         at = phones.index(phone)

@@ -166,7 +166,8 @@ def _swap_search(score: Score, units: Units, k: int, rng: np.random.Generator) -
                 except InputError:
                     continue
                 if value > best:
-                    best, chosen = value, swapped
+                    best = value
+                    chosen = swapped
         if best == before:
             break
     return chosen

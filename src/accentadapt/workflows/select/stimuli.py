@@ -38,11 +38,14 @@ def choose_test(gains: Gains, settings: spec.Select) -> Choice:
     selected = sums[chosen].sum(axis=0) / sizes[chosen].sum()
 
     if experiment.kind.uncertain_in == "exposure":
-        method, unseen = f"resamples of the exposure’s {experiment.kind.noun}s", True
+        method = f"resamples of the exposure’s {experiment.kind.noun}s"
+        unseen = True
     elif gains.listeners_vary:
-        method, unseen = "new draws of the listener", True
+        method = "new draws of the listener"
+        unseen = True
     else:
-        method, unseen = "the listener as given, which has no sample to redraw", False
+        method = "the listener as given, which has no sample to redraw"
+        unseen = False
     evidence = Selection(gains.measure, method, unseen, selected, random)
     return Choice(units, chosen, evidence, with_test(gains, units, chosen))
 
@@ -76,6 +79,6 @@ def _resampled_gains(gains: Gains, seed: int) -> Floats:
 def _with_resampled_exposure(schedule: Schedule, rng: np.random.Generator) -> Schedule:
     trials = schedule.trials
     rows = np.arange(len(trials))
-    for own in trials[trials["role"] == EXPOSURE].groupby(["list", "phase"]).groups.values():
+    for own in trials[trials["role"] == EXPOSURE].groupby(["list", "block", "phase"]).groups.values():
         rows[own] = np.sort(rng.choice(own, len(own)))
     return replace(schedule, trials=trials.iloc[rows].reset_index(drop=True))

@@ -156,6 +156,7 @@ def _in_the_pilot(pilot: Pilot, selected_units: pd.Series) -> tuple[dict[str, fl
 def _p_of_being_larger(effects: pd.Series, selected_units: pd.Series) -> float:
     """Welch's t between the selected units and the rest, with the smaller group's df."""
     is_selected = effects.index.isin(selected_units)
-    selected, rest = effects[is_selected], effects[~is_selected]
+    selected = effects[is_selected]
+    rest = effects[~is_selected]
     t = (selected.mean() - rest.mean()) / np.hypot(selected.sem(), rest.sem())
     return float(stdtr(min(len(selected), len(rest)) - 1, -t))

@@ -21,7 +21,8 @@ SCALES: dict[str, tuple[str, Callable[[Array], Array]]] = {
 
 def lobanov(values: Array, talker: Array, rows: Array) -> Array:
     """Each cue as a z-score within its talker, whose mean and SD come from `rows`."""
-    size, n = talker.max() + 1, np.bincount(talker[rows], minlength=talker.max() + 1)[:, None]
+    size = talker.max() + 1
+    n = np.bincount(talker[rows], minlength=talker.max() + 1)[:, None]
     centred = values - group_means(talker[rows], values[rows], size)[talker]
     variances = group_means(talker[rows], centred[rows] ** 2, size) * n / np.maximum(n - 1, 1)
     return centred / np.sqrt(np.where(variances > 0, variances, np.nan))[talker]

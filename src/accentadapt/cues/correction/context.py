@@ -28,7 +28,9 @@ class ContextEffect(NamedTuple):
 def code_predictor(name: str, values: Array, fitted: Array, applied: Array) -> Term:
     """Code a predictor as deviations from the table's average context, so that cues keep their mean."""
     if values.dtype.kind == "f":
-        known, columns, labels = np.isfinite(values), values[:, None], [""]
+        known = np.isfinite(values)
+        columns = values[:, None]
+        labels = [""]
     else:
         levels = sorted(set(values[fitted]))
         known = np.isin(values, levels)
@@ -50,7 +52,8 @@ def context_effects(
     Returns the predictors' part for all rows, and their effects. With a generator as `select`, predictors
     are first pruned by cross-validated backward elimination.
     """
-    y, talker = cue[fitted], np.unique(talker[fitted], return_inverse=True)[1]
+    y = cue[fitted]
+    talker = np.unique(talker[fitted], return_inverse=True)[1]
     usable: dict[str, Array] = {}
     for name, term in terms.items():
         trial = {**usable, name: term.columns[fitted]}
@@ -66,7 +69,8 @@ def context_effects(
     if not usable:
         return np.zeros(len(cue)), []
     within = _within(np.column_stack([*usable.values(), y]), talker)
-    X, y = within[:, :-1], within[:, -1]
+    X = within[:, :-1]
+    y = within[:, -1]
     inverse = np.linalg.pinv(X)
     slopes = inverse @ y
     df = max(len(y) - talker.max() - 1 - len(slopes), 1)
@@ -82,10 +86,12 @@ def center_talkers(values: Array, talker: Array, rows: Array, category: Array | 
     With `category`, each of a talker's categories has equal weight in their mean.
     """
     size = talker.max() + 1
-    units, owners = values[rows], talker[rows]
+    units = values[rows]
+    owners = talker[rows]
     if category is not None:
         cells, cell = np.unique(category[rows] * size + owners, return_inverse=True)
-        units, owners = group_means(cell, units, len(cells)), cells % size
+        units = group_means(cell, units, len(cells))
+        owners = cells % size
     return values - group_means(owners, units, size)[talker] + units.mean(axis=0)
 
 
@@ -104,7 +110,8 @@ def _eliminate(y: Array, terms: dict[str, Array], talker: Array, rng: np.random.
     data = np.column_stack([*terms.values(), y])
     data = data / np.maximum(data.std(axis=0), 1e-300)
     owner = np.repeat(list(terms), [columns.shape[1] for columns in terms.values()])
-    fold, size = rng.permutation(len(y)) % _FOLDS, talker.max() + 1
+    fold = rng.permutation(len(y)) % _FOLDS
+    size = talker.max() + 1
     products = []
     for k in range(_FOLDS):
         train = fold != k
@@ -113,7 +120,8 @@ def _eliminate(y: Array, terms: dict[str, Array], talker: Array, rng: np.random.
         products.append((centred[train].T @ centred[train], centred[test].T @ centred[test]))
 
     def error(names: list[str]) -> float:
-        kept, total = np.flatnonzero(np.isin(owner, names)), 0.0
+        kept = np.flatnonzero(np.isin(owner, names))
+        total = 0.0
         for train, test in products:
             residual = np.append(np.zeros(len(owner)), 1)
             residual[kept] = -np.linalg.lstsq(train[np.ix_(kept, kept)], train[kept, -1], rcond=1e-10)[0]

@@ -1,0 +1,1 @@
+"""Taking out of the cues what scale, talker and context explain."""
