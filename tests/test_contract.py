@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 import pytest
-from simulated import example, experiment, study
+from simulated import example, experiment, predictions, study
 
 import accentadapt as aa
 
@@ -198,3 +198,27 @@ def test_a_segment_factory_is_given_the_prior_and_no_exposure():
     given = []
     whole.replace(listeners={"it": lambda prior: given.append(prior) or factory(prior)}).predict()
     assert given and all(set(prior["talker"]) == {"B1"} for prior in given)
+
+
+def test_rows_that_come_back_sorted_are_put_in_order_or_refused():
+    class Sorting(Wrapper):
+        def expose(self, exposure):
+            return type(self)(self.inner.expose(exposure))
+
+        def predict(self, test):
+            return self.inner.predict(test).sort_values("c0")
+
+    class Renumbering(Sorting):
+        def predict(self, test):
+            return super().predict(test).reset_index(drop=True)
+
+    ours = study().listener()
+    np.testing.assert_allclose(predictions(study(listeners={"it": Sorting(ours)})), predictions(study()))
+    with pytest.raises(aa.InputError, match="another order"):
+        predictions(study(listeners={"it": Renumbering(ours)}))
+
+
+def test_segments_predict_alike_from_blocks_and_from_their_lists():
+    whole, _ = segment_studies()
+    by_trial = as_own_trials(whole, whole.lists(2).lists)
+    pd.testing.assert_frame_equal(by_trial.predict().effects, whole.predict().effects)

@@ -332,6 +332,8 @@ class Study:
             The same seed gives the same lists.
         """
         _require_whole("participants", participants, least=1)
+        if effect_scale != 1 and not simulate:
+            raise InputError("an effect scale is for simulated responses. Ask for those too, with simulate.")
         return self._ask(seed, lambda experiment: lists(experiment, int(participants), simulate, effect_scale))
 
     @checked_options

@@ -43,6 +43,8 @@ def test_blocks_become_named_phases_each_with_its_own_test():
         ({"blocks": [{"name": "a"}, {"name": "a"}]}, 'two tests are called "a"'),
         ({"blocks": [{"name": "a", "repeat": 2}]}, "repeat = 2"),
         ({"blocks": [{"where": EXPOSURE, "order": "shuffled"}]}, "'random'"),
+        ({"blocks": [{"name": "pre", "where": {"block": "test"}}, {"name": "post"}]}, "would teach the test items"),
+        ({"blocks": [{"name": "pre"}, {"name": "Pre"}]}, "Spell them alike"),
         ({"lists": {"A": {"lists": {}}}}, 'unknown key "lists"'),
         ({"lists": {"A": {"where": {"block": "nope"}}}}, "conditions.one.lists.A"),
     ],
@@ -146,6 +148,12 @@ def test_a_table_of_trials_predicts_as_the_blocks_do(carries):
     by_trial = study(TOKENS, conditions=None, test=None, responses=source).predict(resamples=100)
     planned = study(TOKENS, conditions={"trained": {"where": EXPOSURE}, "control": {}}).predict(resamples=100)
     pd.testing.assert_frame_equal(by_trial.effects, planned.effects)
+    assert (
+        "Learning through"
+        in study(TOKENS, conditions=None, test=None, responses=source, listeners={"adaptor": LEARNER})
+        .predict(resamples=100)
+        .html()
+    )
     assert len(by_trial.predictions) == 16 and {"participant", "trial"} <= set(by_trial.predictions)
 
 

@@ -4,6 +4,7 @@ import pytest
 from simulated import STUDY_FILE, example, experiment, predictions, study, study_file, tokens
 from typer.testing import CliRunner
 
+import accentadapt as aa
 from accentadapt.cli import app
 
 EXPOSURE = {"block": "exposure"}
@@ -94,3 +95,16 @@ def test_the_command_writes_lists_after_select(tmp_path):
         assert done.exit_code == 0
     trials = pd.read_csv(tmp_path / "out" / "lists.csv")
     assert trials.groupby("role")["response"].count().to_dict() == {"exposure": 0, "test": 4 * 8}
+
+
+def test_responses_simulated_from_a_continuum_pilot_follow_the_continuum(shared):
+    whole = aa.Study.from_file(shared / "studies" / "clayards.toml")
+    trials = whole.lists(13, simulate=True).lists
+    share = (trials["response"] == "p").groupby(trials["vot"]).mean()
+    assert share[share.index <= 0].max() < 0.1 and share[share.index >= 50].min() > 0.85
+
+
+def test_lists_from_a_table_of_trials_keep_its_other_columns():
+    trials = study().lists(1).lists.assign(sound=lambda t: t["trial"].astype(str) + ".wav")
+    whole = read_back(study(), trials, "categorization").replace(conditions=None, test=None)
+    assert list(whole.lists(1).lists["sound"]) == list(trials["sound"])

@@ -161,11 +161,22 @@ def test_a_selection_for_a_change_keeps_the_phases_and_the_lists_balanced(tmp_pa
         name: {"blocks": [{"name": "pre", "test": first}, PRE_POST[1], {"name": "post", "test": second}]}
         for name, (first, second) in {"A": halves, "B": halves[::-1]}.items()
     }
-    result = pre_post().replace(conditions={"one": {"lists": lists}}).select(k=4)
+    whole = pre_post().replace(conditions={"one": {"lists": lists}})
+    with pytest.raises(aa.InputError, match="a multiple of 2"):
+        whole.select(k=3)
+    result = whole.select(k=4)
     result.save(tmp_path)
     trials = aa.Study.from_file(tmp_path / "selected.toml").lists(2).lists.query("role == 'test'")
     assert set(trials["pair"]) == set(result.selection["pair"])
     assert list(trials.groupby(["list", "phase"]).size()) == [4] * 4
+
+
+def test_a_control_group_without_a_pretest_leaves_the_trained_groups_change():
+    whole = pre_post().replace(conditions={"trained": {"blocks": PRE_POST}, "control": {}})
+    assert not any("give phases" in note for note in whole.power(simulations=1, **ONE_SIZE).notes)
+    assert (
+        'in "trained", accuracy is higher' in whole.power(phases=["post", "pre"], simulations=1, **ONE_SIZE).answer[0]
+    )
 
 
 def test_transcription_before_and_after_training():

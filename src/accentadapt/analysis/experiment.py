@@ -3,9 +3,11 @@
 from functools import cached_property
 from pathlib import Path
 
+import pandas as pd
+
 from accentadapt.design.blocks import planned_schedule
 from accentadapt.design.effects import Effect, chosen_effect
-from accentadapt.design.own_trials import OwnTrials
+from accentadapt.design.own_trials import TRIAL_COLUMNS, OwnTrials
 from accentadapt.design.recipes import Recipe
 from accentadapt.design.schedule import Schedule
 from accentadapt.design.spec import Power, StudySpec, TaskName
@@ -53,6 +55,15 @@ class Experiment:
 
     def forecast(self, schedule: Schedule) -> Forecast:
         return Forecast(self.kind, schedule, self.seed)
+
+    def described(self, trials: pd.DataFrame) -> pd.DataFrame:
+        """What the user's tables say of each of the schedule's trials: of its stimulus, and in its own row."""
+        table = self.kind.described(trials["stimulus"].to_numpy()).reset_index(drop=True)
+        if "row" not in trials:
+            return table
+        own = self.own_trials.table.frame
+        others = [name for name in own if name not in (*table, *TRIAL_COLUMNS) and not name.startswith("prior_")]
+        return table.join(own[others].iloc[trials["row"]].reset_index(drop=True))
 
     def task(self, name: TaskName) -> Task:
         if name not in self.kind.tasks:

@@ -56,7 +56,7 @@ class Pilot:
         rows = model.rows(trials)
         fit = MixedModel.fit(model.matrices(rows), task.method)
         link = MixedModel.fit(task.matrices(task.link_formula(trials, outcome, True), trials, outcome), task.method)
-        measured = _spreads(model, fit) | task.from_link(_link_values(link), rows, outcome)
+        measured = _spreads(model, fit) | task.from_link(_link_values(link, outcome.unit), rows, outcome)
 
         rounded = {name: round(float(value), 6) for name, value in measured.items()}
         variation = task.defaults.model_copy(update={**rounded, "trials": _trials(rows, experiment)})
@@ -85,9 +85,10 @@ def _sds(model: MixedModel, group: str) -> pd.Series:
     return pd.Series(np.sqrt(np.diag(covariance)), covariance.index)
 
 
-def _link_values(link: MixedModel) -> dict[str, float]:
+def _link_values(link: MixedModel, unit: str) -> dict[str, float]:
     intercept, slope = link.estimates[:2]
-    return {"intercept": intercept, "slope": slope, "slope_sd": _sds(link, "participant").iloc[-1]}
+    spreads = {"slope_sd": _sds(link, "participant").iloc[-1], "item_sd": _sds(link, unit).iloc[0]}
+    return {"intercept": intercept, "slope": slope, **spreads}
 
 
 def _spreads(model: EffectModel, fit: MixedModel) -> dict[str, float]:

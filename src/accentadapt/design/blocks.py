@@ -35,7 +35,14 @@ def planned_schedule(conditions: Mapping[str, spec.Condition], test: spec.Test |
             place = f"conditions.{name}" + (f".lists.{list_name}" if list_name else "")
             parts = list(_parts(version, test, last_phase, place))
             lists.append(_trials(parts, source).assign(list=len(lists), list_name=list_name, condition=name))
-    return Schedule.of(pd.concat(lists), source.stimuli)
+    schedule = Schedule.of(pd.concat(lists), source.stimuli)
+    by_spelling: dict[str, str] = {}
+    for phase in schedule.phases:
+        if by_spelling.setdefault(phase.casefold(), phase) != phase:
+            raise InputError(
+                f"there are phases {quoted(by_spelling[phase.casefold()])} and {quoted(phase)}. Spell them alike."
+            )
+    return schedule
 
 
 def _last_phase(conditions: Mapping[str, spec.Condition]) -> str:
@@ -55,6 +62,11 @@ def _parts(version: spec.Version, shared: spec.Test | None, last_phase: str, pla
         is_last = number == len(version.blocks)
         # A named block with nothing to hear can only be a test.
         is_tested = is_last or block.test is not None or (block.name is not None and block.where is None)
+        if block.name and usual and block.where and block.where == usual.where and "test" not in block.model_fields_set:
+            raise InputError(
+                f"{place}: a block's where is exposure, so {quoted(block.name)} would teach the test items. For a "
+                "test, give only its name. If you do mean exposure, add test = false."
+            )
         if block.where is not None:
             exposed = True
             yield _Part(EXPOSURE, EXPOSURE if is_tested else block.name or EXPOSURE, block, place, number)

@@ -74,6 +74,10 @@ class Effect:
             return f"In {quoted(self.condition)}, {measure}"
         return measure[0].upper() + measure[1:]
 
+    def leaves_out_a_change(self, schedule: Schedule) -> bool:
+        """Whether this compares groups in one phase, though both have another."""
+        return self.versus_phase is None and len(_shared_phases(schedule, self.conditions)) > 1
+
     def imbalance(self, schedule: Schedule) -> "Imbalance":
         """How far the tests that are compared differ in their items."""
         table = np.column_stack([schedule.shares[test] for test in self.signs])
@@ -124,6 +128,10 @@ def every_effect(schedule: Schedule, first: Effect | None = None, answered: pd.D
 def chosen_effect(schedule: Schedule, contrast: Pair | None, phases: Pair | None, place: str) -> Effect:
     """The effect that a table of the study file names. What it leaves out must be plain from the schedule."""
     conditions = schedule.conditions
+    if contrast is None and phases is not None:
+        # A control group that is tested only once has no change to compare.
+        tested_twice = [name for name in conditions if set(phases) <= set(_shared_phases(schedule, [name]))]
+        conditions = tested_twice if len(tested_twice) == 1 else conditions
     if contrast is None and len(conditions) == 2:
         contrast = contrasts(schedule)[0]
     if contrast is not None or len(conditions) > 1:
@@ -141,14 +149,15 @@ def chosen_effect(schedule: Schedule, contrast: Pair | None, phases: Pair | None
     if phases is not None:
         effect = Effect(condition, versus, *phases)
     else:
-        in_both = [
-            phase for phase in schedule.phases if {Test(condition, phase), (versus, phase)} <= set(schedule.tests)
-        ]
-        effect = Effect(condition, versus, (in_both or schedule.phases)[-1])
+        effect = Effect(condition, versus, (_shared_phases(schedule, contrast or conditions) or schedule.phases)[-1])
     for test in effect.signs:
         if test not in schedule.tests:
             raise InputError(f"{place}: {quoted(test.condition)} has no test in phase {quoted(test.phase)}. Add one.")
     return effect
+
+
+def _shared_phases(schedule: Schedule, conditions: Sequence[str]) -> list[str]:
+    return [phase for phase in schedule.phases if all(Test(name, phase) in schedule.tests for name in conditions)]
 
 
 def _require_two(given: Pair | None, known: Sequence[str], key: str, noun: str, order: str) -> None:

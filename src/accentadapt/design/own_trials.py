@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
+import numpy as np
 import pandas as pd
 
 from accentadapt.design.schedule import BOTH, EXPOSURE, LAST_PHASE, ONLY_CONDITION, TEST, Schedule
@@ -45,6 +46,7 @@ class OwnTrials:
                     "trial": pd.to_numeric(frame["trial"], downcast="integer"),
                     "role": _roles(frame),
                     "stimulus": stimuli.locate(table),
+                    "row": np.arange(len(frame)),
                     "block": 0,
                     "shuffled": -1,
                 }

@@ -45,6 +45,7 @@ class Schedule:
         The block of exposure, and a number shared by trials that are played in a random order, or −1.
 
     With `own_trials`, each list is one participant's, as it was really played.
+    `row` is then a trial's place in their table.
     """
 
     trials: pd.DataFrame

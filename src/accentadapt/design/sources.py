@@ -15,7 +15,7 @@ from accentadapt.files.numbers import loose_numbers, read_numbers
 from accentadapt.files.tables import Table, as_text, is_frame, read_table, refuse_lookalikes
 
 # Case can be phonemic in sounds and words, and in any short label, but not in the names of people and groups.
-_NAMES = ["talker", "accent", "condition"]
+_NAMES = ["talker", "accent", "condition", "phase"]
 _PHONEMIC = ["category", "item", "pair", "word", "intended", "produced"]
 _UNITS = [{"s": 1e6, "ms": 1e3, "us": 1, "µs": 1}, {"Hz": 1, "kHz": 1e3}]
 
@@ -104,6 +104,10 @@ def _recode(frame: pd.DataFrame, values: Mapping[str, Mapping[str, object]]) -> 
             exact = np.asarray(cells == old)
             same_number = (numbers == loose_numbers(pd.Series([old]))[0]) & ~cells.isin(list(replacements))
             recoded[exact | same_number] = new
+            # A value may well not occur, but one that occurs in another case is a slip.
+            unlisted = cells[~cells.isin(list(replacements))]
+            if not exact.any() and len(alike := unlisted[unlisted.str.casefold() == old.casefold()]):
+                raise InputError(f"values: no row has {name} = {quoted(old)}. Did you mean {quoted(alike[0])}?")
         frame[name] = pd.Series(recoded[codes], frame.index, object)
 
 

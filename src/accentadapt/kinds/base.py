@@ -14,6 +14,7 @@ from accentadapt.design.recipes import Recipe
 from accentadapt.design.schedule import Schedule
 from accentadapt.design.spec import TaskName
 from accentadapt.design.where import Clauses
+from accentadapt.errors import InputError, quoted
 from accentadapt.files.tables import Table
 from accentadapt.listener import Listener, is_batched
 from accentadapt.trials import Trials
@@ -187,7 +188,10 @@ class Kind(ABC):
 
         def hear(current: Listener, which: Integers, labelled: bool) -> Listener:
             rows = trials.rows_of(which)
-            return current.expose(rows if labelled or not self.categories else rows.assign(category=""))
+            exposed = current.expose(rows if labelled or not self.categories else rows.assign(category=""))
+            if not hasattr(exposed, "predict"):
+                raise InputError(f"expose must return the new listener, not {quoted(exposed)}.")
+            return exposed
 
         return trials.each_list(listener, lambda current, which: self.answer(current, trials, which), hear)
 

@@ -79,6 +79,10 @@ class Task(ABC):
     def axis_titles(self, outcome: Outcome) -> tuple[str, str]:
         """What a prediction is called, and what a mean score is."""
 
+    def in_words(self, outcome: Outcome) -> str:
+        """What an effect is a difference in."""
+        return "accuracy" if outcome.labelled else f"the tendency to hear {quoted(outcome.categories[0])}"
+
     # The default analysis
 
     def matrices(self, formula: str, trials: pd.DataFrame, outcome: Outcome) -> Matrices:
@@ -104,10 +108,12 @@ class Task(ABC):
         return unexposed, gain
 
     def from_link(self, link: Mapping[str, float], trials: pd.DataFrame, outcome: Outcome) -> dict[str, float]:
-        """The `Variation` that a pilot's link gives: from its `intercept`, `slope` and `slope_sd`."""
+        """The `Variation` that a pilot's link gives: from its `intercept`, `slope`, `slope_sd` and `item_sd`."""
         measured = {"intercept": link["intercept"], "slope": link["slope"]}
         if not outcome.crossed:
             measured["sensitivity_sd"] = link["slope_sd"] * trials["p"].std()
+            # Steps of a continuum differ mostly as predicted, and that part must not be added again as noise.
+            measured["item_sd"] = link["item_sd"]
         return measured
 
     def draw(self, means: Floats, repeats: Integers, variation: Variation, rng: np.random.Generator) -> Floats:

@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 
 from accentadapt.arrays import Floats
-from accentadapt.errors import quoted
 
 
 @dataclass(frozen=True)
@@ -43,10 +42,6 @@ class Outcome:
     def measure(self) -> str:
         """What an effect is a difference in, as tables name it."""
         return "accuracy" if self.labelled else f"p_{self.categories[0]}"
-
-    @property
-    def in_words(self) -> str:
-        return "accuracy" if self.labelled else f"the tendency to hear {quoted(self.categories[0])}"
 
     def oriented(self, trials: pd.DataFrame) -> pd.DataFrame:
         """Add the `target`, which is the category that a trial asks about, and whether its score is `mirrored`."""

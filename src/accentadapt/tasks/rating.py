@@ -9,7 +9,7 @@ import pandas as pd
 from accentadapt.arrays import Floats, Integers
 from accentadapt.design.sources import require_known
 from accentadapt.design.spec import ResponseSource, Variation
-from accentadapt.errors import InputError, listing
+from accentadapt.errors import InputError, listing, quoted
 from accentadapt.files.numbers import read_numbers
 from accentadapt.stats.formula.matrices import Matrices
 from accentadapt.tasks.base import Simulated, Task, about_category, refuse_responses
@@ -68,6 +68,9 @@ class Rating(Task):
 
     def axis_titles(self, outcome: Outcome) -> tuple[str, str]:
         return f"predicted p({about_category(outcome)})", f"rating as {about_category(outcome)} (z)"
+
+    def in_words(self, outcome: Outcome) -> str:
+        return f"goodness as {'the intended category' if outcome.labelled else quoted(outcome.categories[0])}"
 
     def df(self, participants: int, conditions: int) -> float | None:
         """Satterthwaite's."""

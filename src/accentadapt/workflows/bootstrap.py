@@ -52,6 +52,11 @@ def bootstrap(
     significant = (is_significant & (each["estimate"] > 0)).mean()
     opposite = (is_significant & (each["estimate"] < 0)).mean()
     low, high = each["estimate"].quantile([0.025, 0.975])
+    spread = f"95% of the estimates lie from {proportion(low)} to {proportion(high)} {model.task.scale}."
+    if failed > draws / 10:
+        # Fits fail where the effect is extreme, so those that are left are not a fair sample.
+        low = high = np.nan
+        spread = f"{failed:,} of the fits failed, which is too many to give a range. Use more participants or items."
     shares = {"positive": positive, "significant": significant, "opposite": opposite}
     summary = {**effect.columns, **shares, "low": low, "high": high, "failed": failed}
 
@@ -61,7 +66,7 @@ def bootstrap(
     notes = [*responses.notes, *filter(None, [different_items(effect, schedule)])]
     if failed:
         notes.append(f"Fits that failed, counted as not significant: {failed}.")
-    if effect.versus_phase is None and len(schedule.phases) > 1:
+    if effect.leaves_out_a_change(schedule):
         notes.append(f"This is about phase {quoted(effect.phase)} alone. For a change between phases, give --phases.")
     return Findings(
         command="bootstrap",
@@ -70,7 +75,7 @@ def bootstrap(
             f"With {people} and {items or rows['unit'].nunique()} {model.outcome.unit}s, the effect of "
             f"{effect.described(schedule)} is positive in {positive:.1%} of {draws:,} resamples, significantly so in "
             f"{significant:.1%}, and significantly negative in {opposite:.1%}.",
-            f"95% of the estimates lie from {proportion(low)} to {proportion(high)} {model.task.scale}.",
+            spread,
         ],
         tables={"bootstrap": pd.DataFrame([summary]), "replicates": each},
         notes=notes,

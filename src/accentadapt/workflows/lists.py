@@ -92,7 +92,7 @@ def _table(experiment: Experiment, schedule: Schedule, given: pd.DataFrame, is_c
     if is_counterbalanced:
         ours["list"] = trials["version"]
 
-    theirs = experiment.kind.described(trials["stimulus"].to_numpy()).reset_index(drop=True)
+    theirs = experiment.described(trials)
     theirs = theirs.drop(columns="item", errors="ignore")
     # Read back, a column of the user's with one of these names would be taken for ours.
     theirs = theirs.rename(columns={name: f"{name}_original" for name in TRIAL_COLUMNS})

@@ -123,7 +123,9 @@ class Cues(Kind):
     def _of(self, table: pd.DataFrame, stimuli: Integers) -> pd.DataFrame:
         rows = table.iloc[stimuli]
         # Tokens from a file and from trials have different columns.
-        return rows if table is self.rows or table is self.tokens else trial_tokens.without_empty_columns(rows)
+        return (
+            rows if table is self.rows or table is self.tokens else trial_tokens.without_empty_columns(rows, self.cues)
+        )
 
     def _labels(self, tokens: pd.DataFrame) -> pd.DataFrame:
         scored = tokens[self.cues].notna().all(axis=1)
@@ -200,10 +202,12 @@ class Cues(Kind):
 
     def answer(self, listener: Listener, trials: Trials, which: Integers) -> Floats:
         names = [f"p_{category}" for category in self.categories]
-        predicted = listener.predict(trials.rows_of(which))
+        rows = trials.rows_of(which)
+        rows = rows if rows.index.is_unique else rows.reset_index(drop=True)
+        predicted = listener.predict(rows)
         if len(predicted) != len(which) or not set(names) <= set(predicted):
             raise InputError(f"predict must return one row for each test row, with the columns {listing(names)}.")
-        p = predicted[names].to_numpy(dtype=float).T
+        p = _in_order_of(rows, predicted, self.cues[0])[names].to_numpy(dtype=float).T
         if not np.allclose(p.sum(axis=0), 1) or (p < 0).any():
             raise InputError(f"predict must return probabilities in {listing(names)} that sum to 1 in each row.")
         return p
@@ -229,3 +233,15 @@ class Cues(Kind):
     def disagreement(self, first: Floats, second: Floats, signs: Floats) -> Floats:
         """The share of responses that would differ, on average over the tests."""
         return np.abs(first - second).sum(axis=1).mean(axis=1) / 2
+
+
+def _in_order_of(rows: pd.DataFrame, predicted: pd.DataFrame, cue: str) -> pd.DataFrame:
+    """A listener may have sorted or grouped the rows. That is undone if their index is kept, and else refused."""
+    if predicted.index.is_unique and predicted.index.isin(rows.index).all():
+        predicted = predicted.loc[rows.index]
+    if cue in predicted:
+        given = rows[cue].to_numpy()
+        returned = predicted[cue].to_numpy()
+        if not np.array_equal(given, returned) and np.array_equal(np.sort(given), np.sort(returned)):
+            raise InputError("predict returned the test rows in another order. Keep their order, or their index.")
+    return predicted

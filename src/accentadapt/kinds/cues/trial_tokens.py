@@ -80,5 +80,5 @@ def appended(tokens: pd.DataFrame, more: pd.DataFrame) -> pd.DataFrame:
     return both
 
 
-def without_empty_columns(rows: pd.DataFrame) -> pd.DataFrame:
-    return rows.loc[:, rows.notna().any()]
+def without_empty_columns(rows: pd.DataFrame, cues: list[str]) -> pd.DataFrame:
+    return rows.loc[:, rows.notna().any() | rows.columns.isin(cues)] if len(rows) else rows

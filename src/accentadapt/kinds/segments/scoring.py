@@ -9,7 +9,7 @@ from scipy.special import stdtrit
 
 from accentadapt.arrays import Floats, Integers
 from accentadapt.design.recipes import Recipe
-from accentadapt.design.schedule import EXPOSURE, Schedule
+from accentadapt.design.schedule import BOTH, EXPOSURE, Schedule
 from accentadapt.errors import about, quoted
 from accentadapt.kinds.base import Kind, Scores
 from accentadapt.kinds.forecast import Forecast
@@ -29,8 +29,7 @@ def segment_scores(recipe: Recipe, forecast: Forecast) -> Scores:
     listener = kind.listener(recipe)
     any_sentence = kind.rows.iloc[kind.rows_of(sentences["stimulus"].to_numpy()[:1])]
     with about(f"listeners.{recipe.name}"):
-        # In a table of their own trials, participants may learn between any two sentences.
-        is_pooled = not schedule.own_trials and pools(listener, any_sentence)
+        is_pooled = _tests_are_unbroken(schedule) and pools(listener, any_sentence)
         totals = _pooled_totals(kind, listener, schedule, sentences) if is_pooled else _summed_totals(sentences)
 
     # Each row has the whole total, and then the total without each fold.
@@ -49,6 +48,14 @@ def segment_scores(recipe: Recipe, forecast: Forecast) -> Scores:
         limits=_jackknife_limits,
         notes=[] if is_pooled else [f"For {quoted(recipe.name)}, a talker’s log p is the sum over their sentences."],
     )
+
+
+def _tests_are_unbroken(schedule: Schedule) -> bool:
+    """Sentences can be taken together only if nothing is heard between them."""
+    trials = schedule.trials
+    stretches = trials.iloc[_starts(trials)]
+    tests = stretches[stretches["role"] != EXPOSURE]
+    return not ((tests["role"] == BOTH).any() or tests.duplicated(["list", "phase"]).any())
 
 
 def _in_folds(answered: pd.DataFrame) -> pd.DataFrame:
@@ -114,11 +121,14 @@ def _pooled_totals(kind: Kind, listener: Listener, schedule: Schedule, sentences
     return _table(totals)
 
 
+def _starts(trials: pd.DataFrame) -> Integers:
+    """Where each stretch of one list, role and phase begins."""
+    what = trials[["list", "role", "phase"]]
+    return np.flatnonzero((what != what.shift()).any(axis=1))
+
+
 def _parts(trials: pd.DataFrame) -> Iterator[pd.DataFrame]:
-    """A list's stretches of one role and one phase."""
-    what = trials[["role", "phase"]]
-    starts = np.flatnonzero((what != what.shift()).any(axis=1))
-    return (trials.iloc[start:end] for start, end in pairwise([*starts, len(trials)]))
+    return (trials.iloc[start:end] for start, end in pairwise([*_starts(trials), len(trials)]))
 
 
 def _jackknife_limits(estimates: Floats, without_each_fold: Floats) -> Floats:

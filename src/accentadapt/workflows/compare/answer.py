@@ -53,7 +53,7 @@ def _effect_line(effect: Effect, row: pd.Series, responses: Responses) -> str:
         direction = "higher" if row["observed"] > 0 else "lower"
         verdict = f"was {direction} in" if row["p"] < 0.05 else "did not differ significantly between"
         joining = "than" if row["p"] < 0.05 else "and"
-        subject = effect.subject(responses.outcome.in_words, responses.schedule)
+        subject = effect.subject(responses.task.in_words(responses.outcome), responses.schedule)
         finding = f"{subject} {verdict} phase {quoted(effect.phase)} {joining} {quoted(effect.versus_phase)}"
         name = f"the effect of {quoted(effect.phase)}"
     if not row["same_items"]:

@@ -145,7 +145,7 @@ def _columns(template: Template, formula: str) -> pd.DataFrame:
         raise InputError(
             "trial is not simulated where the order is random. Divide the test into phases, and use phase."
         )
-    theirs = template.experiment.kind.described(trials["stimulus"].to_numpy()).reset_index(drop=True)
+    theirs = template.experiment.described(trials)
     theirs = typed(theirs[[name for name in theirs if name in used and name not in TRIAL_COLUMNS]])
     ours = trials[["trial", "item", "talker", "category", "target"]].assign(
         condition=pd.Categorical(trials["condition"], schedule.conditions),

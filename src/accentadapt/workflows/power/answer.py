@@ -21,7 +21,7 @@ _NEEDED = {
     "extrapolated": "roughly {} (extrapolated)",
     "never": "more than any number",
     "more": "more than were simulated",
-    "unknown": "a number that these simulations cannot tell",
+    "unknown": "unknown from these simulations",
 }
 
 
@@ -89,7 +89,7 @@ def _claim(predicted: PredictedEffect, schedule: Schedule) -> str:
     effect = predicted.model.effect
     outcome = predicted.model.outcome
     if effect.versus_phase is not None:
-        subject = effect.subject(outcome.in_words, schedule)
+        subject = effect.subject(predicted.model.task.in_words(outcome), schedule)
         phases = f"phase {quoted(effect.phase)} than {quoted(effect.versus_phase)}"
         return f"that {subject[0].lower()}{subject[1:]} is higher in {phases}"
     if outcome.labelled:
@@ -140,7 +140,9 @@ def _scale(tables: Tables, experiment: Experiment) -> list[str]:
         scale, low, high = tables["pilot_scale"].iloc[0]
         interval = f"95% interval {percent(low)} to {percent(high)}"
         line = f"The pilot shows {percent(scale)} of the predicted effect ({interval})."
-        if scale > 1.2 * tables["power"]["effect_scale"].max():
+        if low < 0 and high > 1:
+            line += " That leaves open both no effect and all of it, so do not plan on it."
+        elif scale > 1.2 * tables["power"]["effect_scale"].max():
             line += " That is beyond the scales simulated, so add it to effect_scales."
         return [line]
     if experiment.recipes[0].is_fitted:

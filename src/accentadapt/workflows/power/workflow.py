@@ -256,7 +256,7 @@ def _design_notes(effect: Effect, template: Template) -> list[str]:
         notes.append(
             f"The two {compared} have different tests. They are simulated as equally hard, as if counterbalanced."
         )
-    if effect.versus_phase is None and len(template.schedule.phases) > 1:
+    if effect.leaves_out_a_change(template.schedule):
         notes.append(
             f"This is about phase {quoted(effect.phase)} alone. For the difference between the groups’ changes, which "
             "uses an earlier test too, give phases in [power]."

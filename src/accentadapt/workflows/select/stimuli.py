@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from accentadapt.arrays import Floats, group_means, group_sums
+from accentadapt.arrays import Floats, Integers, group_means, group_sums
 from accentadapt.design import spec
 from accentadapt.design.schedule import EXPOSURE, Schedule
 from accentadapt.errors import InputError
@@ -19,7 +19,13 @@ def choose_test(gains: Gains, settings: spec.Select) -> Choice:
     if settings.candidates is not None:
         raise InputError("select.candidates is for exposure and talkers. To limit the test items, narrow [test].")
     units = _units(gains)
-    k = settings.k or max(len(units) // 2, 1)
+    # Lists stay counterbalanced only if each set of items keeps as many as the others.
+    sets = _sets(gains).max() + 1
+    k = settings.k or max(len(units) // 2 // sets, 1) * sets
+    if k % sets:
+        raise InputError(
+            f"select.k: the test items are in {sets} counterbalanced sets, so choose a multiple of {sets}."
+        )
 
     search = _resampled_gains(gains, 2 * experiment.seed)
     check = _resampled_gains(gains, 2 * experiment.seed + 1)
@@ -50,17 +56,20 @@ def choose_test(gains: Gains, settings: spec.Select) -> Choice:
     return Choice(units, chosen, evidence, with_test(gains, units, chosen))
 
 
+def _sets(gains: Gains) -> Integers:
+    """For each stimulus, a number that it shares with those in the same counterbalanced lists and phases."""
+    if not gains.schedule.is_counterbalanced:
+        return np.zeros(len(gains.stimuli), dtype=int)
+    answered = gains.schedule.answered
+    played_in = answered.groupby(["list", "phase"]).ngroup().groupby(answered["stimulus"]).agg(frozenset)
+    return pd.factorize(played_in.loc[gains.stimuli["stimulus"]])[0]
+
+
 def _units(gains: Gains) -> Units:
-    """They stay balanced in their categories, and in the counterbalanced lists and phases that have them."""
+    """They stay balanced in their sets and categories."""
     kind = gains.experiment.kind
-    schedule = gains.schedule
-    stimuli = gains.stimuli.assign(played_in=0)
-    if schedule.is_counterbalanced:
-        tests = schedule.answered.groupby(["list", "phase"]).ngroup()
-        played_in = tests.groupby(schedule.answered["stimulus"]).agg(frozenset)
-        stimuli["played_in"] = pd.factorize(played_in.loc[stimuli["stimulus"]])[0]
-    units = Units.of(stimuli, kind.noun, ["category", "played_in"])
-    if not schedule.own_trials:
+    units = Units.of(gains.stimuli.assign(set=_sets(gains)), kind.noun, ["set", "category"])
+    if not gains.schedule.own_trials:
         units.require_names_in(kind.rows)
     return units
 

@@ -10,7 +10,7 @@ from accentadapt.analysis.pilot import Pilot
 from accentadapt.design import spec
 from accentadapt.design.effects import Effect, chosen_effect
 from accentadapt.design.recipes import Recipe
-from accentadapt.errors import AccentAdaptError, InputError, listing
+from accentadapt.errors import AccentAdaptError, InputError, counted, listing
 from accentadapt.phrases import number, p_value, proportion
 from accentadapt.stats.mixed.model import MixedModel
 from accentadapt.stats.resampling import interval
@@ -28,10 +28,13 @@ def select(experiment: Experiment) -> Findings:
     effect = chosen_effect(schedule, settings.contrast or planned.contrast, settings.phases or planned.phases, "select")
     recipes = _recipes(experiment, settings)
     tested = None
+    notes = []
     if settings.choose == "test":
         gains = Gains(experiment, schedule, effect, recipes)
         choice = choose_test(gains, settings)
         tested = gains.stimuli["unit"][np.isin(choice.candidates.of_trials, choice.chosen)]
+        if others := gains.schedule.answered["unit"].nunique() - len(choice.candidates):
+            notes.append(f"Kept, as they are not in every test that is compared: {counted(others, 'item')}.")
     else:
         choice = choose_exposure(experiment, effect, recipes, settings)
 
@@ -56,6 +59,7 @@ def select(experiment: Experiment) -> Findings:
             "selection": choice.candidates.table.iloc[np.sort(choice.chosen)].reset_index(drop=True),
             "gain": pd.DataFrame([summary]),
         },
+        notes=notes,
         settings={"select": settings.model_dump() | used},
         evidence=choice.evidence,
         changes={"responses": None, "select": None, "power": _plan(experiment, effect, pilot), **choice.changes},
