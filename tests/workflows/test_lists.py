@@ -100,8 +100,10 @@ def test_the_command_writes_lists_after_select(tmp_path):
 def test_responses_simulated_from_a_continuum_pilot_follow_the_continuum(shared):
     whole = aa.Study.from_file(shared / "studies" / "clayards.toml")
     trials = whole.lists(13, simulate=True).lists
-    share = (trials["response"] == "p").groupby(trials["vot"]).mean()
-    assert share[share.index <= 0].max() < 0.1 and share[share.index >= 50].min() > 0.85
+    heard_p = trials["response"] == "p"
+    # The end steps have few trials each, so the two ends are judged as wholes.
+    assert heard_p[trials["vot"] <= 0].mean() < 0.1
+    assert heard_p[trials["vot"] >= 50].mean() > 0.9
 
 
 def test_lists_from_a_table_of_trials_keep_its_other_columns():
