@@ -2,16 +2,14 @@ import numpy as np
 import pytest
 
 import accentadapt as aa
-from accentadapt.stats.evidence import bayes_factor, noise_ceiling
+from accentadapt.stats.evidence import CANNOT_TELL, Evidence, noise_ceiling
 
 
-def test_bayes_factors_have_kass_and_rafterys_labels():
-    assert bayes_factor(100, 107) == (pytest.approx(np.exp(3.5)), 7, "strong for")
-    assert [bayes_factor(0, rival)[2] for rival in (1, -3, 5000)] == [
-        "not worth more than a bare mention",
-        "positive against",
-        "very strong for",
-    ]
+def test_evidence_has_kass_and_rafterys_label_only_as_far_as_its_test_allows():
+    assert Evidence(7, 1, 1e-9).bayes_factor == pytest.approx(np.exp(3.5))
+    cases = [(1, 1e-9), (-3, 1e-9), (7, 1e-9), (5000, 1e-9), (5000, 0.04), (5000, 0.06), (5000, np.nan)]
+    labels = [CANNOT_TELL, "positive against", "strong for", "very strong for", "positive for", *[CANNOT_TELL] * 2]
+    assert [Evidence(two_log_b, 1, p).label for two_log_b, p in cases] == labels
 
 
 def test_the_noise_ceiling_is_the_share_of_true_variance():

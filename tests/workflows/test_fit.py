@@ -69,9 +69,9 @@ def test_ratings_give_back_a_shift_of_the_whole_group():
     ratings = responses(study(listeners={"n": truth}).predict(resamples=100).predictions, "rating", people=40)
     result = study(listeners={"n": truth | {"free": ["normalization"]}}, responses=ratings).fit(ess=100)
     assert result.parameters["median"][0] == pytest.approx(10, rel=0.15)
-    before, after = (
-        s.compare().comparison["bic"][0] for s in (study(listeners={"n": truth}, responses=ratings), result.study)
-    )
+    # The same value, given and not fitted, explains as much and pays nothing for it.
+    given = study(listeners={"n": truth | {"normalization": result.parameters["median"][0]}}, responses=ratings)
+    before, after = (s.compare().comparison["bic"][0] for s in (given, result.study))
     assert after == pytest.approx(before + np.log(len(ratings["file"])), abs=3)
 
 

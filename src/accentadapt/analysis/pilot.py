@@ -25,6 +25,11 @@ class Pilot:
     variation: Variation
     observed: EffectTest
 
+    @property
+    def rows(self) -> pd.DataFrame:
+        """The responses that the effect is tested on."""
+        return self.responses.trials[self.responses.for_effect(self.model.effect)]
+
     @classmethod
     def of(cls, experiment: Experiment, effect: Effect | None) -> Self | None:
         """None if the study has no responses to the planned task, or is not to use them."""
@@ -53,7 +58,7 @@ class Pilot:
 
         # The slopes are always measured, whatever analysis is being planned.
         model = EffectModel(task, outcome, effect)
-        rows = model.rows(trials)
+        rows = trials[responses.for_effect(effect)]
         fit = MixedModel.fit(model.matrices(rows), task.method)
         link = MixedModel.fit(task.matrices(task.link_formula(trials, outcome, True), trials, outcome), task.method)
         measured = _spreads(model, fit) | task.from_link(_link_values(link, outcome.unit), rows, outcome)

@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 
 from accentadapt.analysis.experiment import Experiment
-from accentadapt.arrays import Floats
+from accentadapt.arrays import Floats, Mask
+from accentadapt.design.effects import Effect
 from accentadapt.design.schedule import EXPOSURE, Cells, Schedule
 from accentadapt.design.sources import open_source, require_known
 from accentadapt.design.spec import ResponseSource
@@ -69,6 +70,24 @@ class Responses:
     def predicted(self, predictions: Floats) -> Floats:
         """Each response's p or log p (..., responses), from the schedule's (..., outcomes, answered trials)."""
         return self.outcome.predicted(self.trials, self.cells.mean(predictions))
+
+    def for_effect(self, effect: Effect) -> Mask:
+        """Which trials test an effect.
+
+        A study may list a whole continuum, of which each group heard a part. The steps that only one heard tell where
+        its part lay, and not what it learned.
+        """
+        used = effect.is_in(self.trials)
+        if self.outcome.labelled or effect.imbalance(self.schedule).in_items:
+            return used.to_numpy()
+        shared = used & self.trials["stimulus"].isin(self.shared_stimuli(effect))
+        return (shared if shared.any() else used).to_numpy()
+
+    def shared_stimuli(self, effect: Effect) -> pd.Index:
+        """Those that have responses in each of the effect's tests."""
+        heard = self.trials.loc[effect.is_in(self.trials), ["condition", "phase", "stimulus"]].drop_duplicates()
+        tests = heard["stimulus"].value_counts()
+        return tests.index[tests == len(effect.signs)]
 
     def with_predictions(self, predictions: Floats) -> pd.DataFrame:
         return self.trials.assign(**{self.task.predictor: self.predicted(predictions)})

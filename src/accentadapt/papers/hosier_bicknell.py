@@ -17,7 +17,7 @@ from accentadapt.report import Section, sections_of
 LABELS = "condition labels"
 _PARTICIPANTS = 100
 _LIST_SIZE = 16
-_SIMULATED_FROM = "hierarchical (accent_variance=4, talker_variance=4)"
+_BASELINES: list[float] = [5, 6, 8, 12]
 
 
 def hosier_bicknell(data: Path | None, seed: int, runner: aa.Runner) -> aa.Result:
@@ -36,18 +36,18 @@ def hosier_bicknell(data: Path | None, seed: int, runner: aa.Runner) -> aa.Resul
     talkers = cast(int, advantages.settings["talkers"])
     size = cast(int, advantages.settings["sentences"])
     experiment = study.replace(
-        listeners=listeners([0.5, 1, 2, 4], [5, 6, 8, 12]), **_experiment(words, talkers, size, rng)
+        listeners=listeners([0.5, 1, 2, 4], _BASELINES), **_experiment(words, talkers, size, rng)
     )
-    one = {"hierarchical": listeners([4], [])["hierarchical"]}
-    sentences = experiment.replace(listeners=one).predict().predictions
+    two = listeners([4], _BASELINES)
+    sentences = experiment.replace(listeners=two).predict().predictions
+    truth = sentences[sentences["listener"].str.startswith("hierarchical")]
+    answers = [simulate_listeners(truth, source, rng) for source in ("model", "labels")]
     from_model, from_labels = (
-        experiment.replace(
-            responses={"file": simulate_listeners(sentences, truth, rng), "task": "transcription"}
-        ).compare(seed=seed)
-        for truth in ("model", "labels")
+        experiment.replace(responses={"file": own, "task": "transcription"}).compare(seed=seed) for own in answers
     )
+    checks = _sentence_claims(*(_papers_factors(own, sentences) for own in answers))
     table_1 = pd.DataFrame(_table_1(advantages))
-    claims = pd.concat([table_1, pd.DataFrame(_sentence_claims(from_model, from_labels))], ignore_index=True)
+    claims = pd.concat([table_1, pd.DataFrame(checks)], ignore_index=True)
     corpus = f"the corpus {file.name}" if data else "the simulated example corpus"
     return replace(
         advantages,
@@ -128,12 +128,21 @@ def _table_1(result: aa.Result) -> Iterator[Claim]:
         yield Claim(claim, "yes" if published else "no", row.difference, row.shown == published)
 
 
-def _sentence_claims(from_model: aa.Result, from_labels: aa.Result) -> Iterator[Claim]:
-    ours, control = (
-        r.bayes_factors.query("listener == @_SIMULATED_FROM").set_index("against")["two_log_b"]
-        for r in (from_model, from_labels)
-    )
-    over_baseline = ours.filter(like="baseline").iloc[0]
+def _papers_factors(answers: pd.DataFrame, sentences: pd.DataFrame) -> pd.Series:
+    """The hierarchical model's 2 ln B over each rival, from the BIC of models with random intercepts."""
+
+    def bic(fixed: str, predicted: pd.DataFrame) -> float:
+        trials = answers.merge(predicted[["condition", "talker", "item", "log_p", "errors"]])
+        return aa.glmer(f"response ~ {fixed} + errors + (1 | participant) + (1 | talker:item)", trials).bic
+
+    listeners = dict(list(sentences.groupby("listener")))
+    bics = pd.Series({name: bic("log_p", own) for name, own in listeners.items()})
+    bics[LABELS] = bic("condition*talker", next(iter(listeners.values())))
+    return bics - bics.filter(like="hierarchical").iloc[0]
+
+
+def _sentence_claims(ours: pd.Series, control: pd.Series) -> Iterator[Claim]:
+    over_baseline = ours.filter(like="baseline").min()
     start = "listeners simulated from the hierarchical model: its 2 ln B over"
     yield Claim(f"{start} {LABELS}", "very strong, for people", ours[LABELS], bool(ours[LABELS] > 2))
     yield Claim(f"{start} the best baseline", "positive, for people", over_baseline, bool(over_baseline > 2))
@@ -147,7 +156,8 @@ def _sections(
     text = (
         f"The advantages are gains in log p on {corpus}. One holds if the corpus agrees with the paper, "
         "where an advantage is present if its 95% interval is above zero. "
-        "The last three rows are from simulated listeners."
+        "The last three rows are from simulated listeners, with the paper’s Bayes factors. The sections after Table 1 "
+        "give those of compare, which allow for how participants and sentences vary."
     )
     found = [Section("Claims", [text, claims]), replace(sections_of(advantages)[0], title=f"Table 1, on {corpus}")]
     for name, result in {"the hierarchical model, with both variances at 4": from_model, LABELS: from_labels}.items():

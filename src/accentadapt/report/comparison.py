@@ -21,7 +21,7 @@ from accentadapt.report.figure import (
 from accentadapt.report.page import Part, Section, sections
 from accentadapt.stats.smoothing import Smooth
 from accentadapt.workflows.bootstrap import Bootstrap
-from accentadapt.workflows.compare.bayes import LABELS, MISMATCHING
+from accentadapt.workflows.compare.rivals import LABELS, MISMATCHING, labels_in_words
 from accentadapt.workflows.compare.workflow import Comparison
 
 _MOST_LISTENERS = 6
@@ -32,13 +32,8 @@ def _(evidence: Comparison, result: Findings) -> list[Section]:
     found = []
     if len(result.observed_effects):
         found.append(Section("Observed and predicted effects", _effects(evidence, result.observed_effects)))
-    link = (
-        f"The link is {evidence.link_formula}. The controlled slope adds condition to it. R² is over the means of "
-        "items within conditions and phases, and the noise ceiling is the most that any model could explain of them."
-    )
-    found.append(
-        Section("Responses against predictions", [_items(evidence, result.item_means), link, result.comparison])
-    )
+    scatter = _items(evidence, result.item_means)
+    found.append(Section("Responses against predictions", [scatter, *_agreement(evidence, result.comparison)]))
     found.append(bayes_section(evidence, result))
     if len(result.folds):
         found.append(Section("Robustness", [folds_figure({"": result.folds})]))
@@ -103,8 +98,32 @@ def _effects(evidence: Comparison, effects: pd.DataFrame) -> list[Part]:
     ]
 
 
+def _agreement(evidence: Comparison, comparison: pd.DataFrame) -> list[Part]:
+    """comparison.csv, in two tables that fit the page."""
+    tests = (
+        "The slope is of recordings’ mean responses on their mean predictions: alone, and among recordings of one "
+        "intended category. The exposure slope sets the groups’ differences in each recording against the predicted "
+        "ones."
+    )
+    sizes = (
+        "R² is over the means of items within conditions and phases, and the noise ceiling is the most that any model "
+        "could explain of them. The link slope puts a predicted effect on the scale of the responses, and is from "
+        f"{evidence.link_formula}."
+    )
+    slopes = ["slope", "p", "beyond_category_slope", "beyond_category_p", "exposure_slope", "exposure_p"]
+    return [
+        tests,
+        comparison[["listener", *slopes]].dropna(axis=1, how="all"),
+        sizes,
+        comparison[["listener", "r_squared", "noise_ceiling", "link_slope", "bic"]],
+    ]
+
+
 def _items(evidence: Comparison, items: pd.DataFrame) -> Figure:
     x, y = evidence.responses.task.axis_titles(evidence.responses.outcome)
+    if items["about"].nunique() > 1:
+        x, y = "predicted p of a response", "share of that response"
+        items = items.assign(item=items["item"] + " as " + items["about"])
     panels = []
     for name, own in list(items.groupby("listener", sort=False))[:_MOST_LISTENERS]:
         groups = enumerate(own.groupby("condition", sort=False))
@@ -121,10 +140,10 @@ def _items(evidence: Comparison, items: pd.DataFrame) -> Figure:
 
 def bayes_section(evidence: Comparison, result: Findings) -> Section:
     text = (
-        "B is exp(ΔBIC/2) between models with random intercepts only, labelled after Kass & Raftery (1995). "
-        f"“{LABELS.capitalize()}” knows only each trial’s training and test condition. “{MISMATCHING.capitalize()}” "
-        "is the same listener, given the other conditions’ exposure. Each listener is also set against the best of "
-        "every other listener’s grid."
+        "B is exp(ΔBIC/2). The SE of 2 ln B says how much it would vary with other participants and items, and the "
+        f"evidence has a label only where the lead is clear against that. “{LABELS.capitalize()}” is "
+        f"{labels_in_words(evidence.responses)}. “{MISMATCHING.capitalize()}” is the same listener, given the other "
+        "conditions’ exposure. Each listener is also set against the best of every other listener’s grid."
     )
     grids: dict[str, list[Recipe]] = {}
     for recipe in evidence.experiment.recipes:
@@ -144,7 +163,7 @@ def bayes_section(evidence: Comparison, result: Findings) -> Section:
         "cmax": 15,
         "colorbar": {"title": {"text": "2 ln B"}, "thickness": 12},
     }
-    caption = "2 ln B over each grid. Above 2 is positive evidence, above 6 strong, and above 10 very strong."
+    caption = "2 ln B over each grid. The table below says which of these leads are clear."
     figures = [Figure(caption, panels, columns=2, row_height=330, layout={"coloraxis": scale})] if panels else []
     return Section("Bayes factors", [text, *figures, factors])
 

@@ -1,18 +1,49 @@
-"""Bayes factors from BIC, and how much of item means can be explained at all."""
+"""The evidence for one model over another, and how much of item means can be explained at all."""
+
+from dataclasses import dataclass
 
 import numpy as np
 
-from accentadapt.arrays import Array
+from accentadapt.arrays import Array, Integers
+from accentadapt.stats.clustered import TTest, crossed_sum
+from accentadapt.stats.links import Explained
 
-_LABELS = [(10, "very strong"), (6, "strong"), (2, "positive")]
+# Kass & Raftery's (1995) labels start at these 2 ln B. A p-value must be about this small to allow so large a factor,
+# by the bound of Sellke, Bayarri & Berger (2001).
+_LABELS = [("very strong", 10, 0.0003), ("strong", 6, 0.003), ("positive", 2, 0.05)]
+CANNOT_TELL = "the data cannot tell"
 
 
-def bayes_factor(bic: float, rival_bic: float) -> tuple[float, float, str]:
-    """B = exp(ΔBIC / 2) for a model over its rival, 2 ln B, and Kass & Raftery's (1995) label."""
-    gain = rival_bic - bic
-    label = next((name for least, name in _LABELS if abs(gain) >= least), "")
-    label = f"{label} {'for' if gain > 0 else 'against'}" if label else "not worth more than a bare mention"
-    return float(np.exp(np.minimum(gain / 2, 700))), gain, "" if np.isnan(gain) else label
+@dataclass(frozen=True)
+class Evidence:
+    """2 ln B is the difference in BIC. `se` and `p` are for new participants and new items."""
+
+    two_log_b: float
+    se: float
+    p: float
+
+    @property
+    def bayes_factor(self) -> float:
+        return float(np.exp(np.minimum(self.two_log_b / 2, 700)))
+
+    @property
+    def label(self) -> str:
+        """Between two wrong models, 2 ln B grows with the number of trials by chance, so its size is not enough."""
+        for name, least, largest_p in _LABELS:
+            if abs(self.two_log_b) >= least and self.p < largest_p:
+                return f"{name} {'for' if self.two_log_b > 0 else 'against'}"
+        return CANNOT_TELL
+
+
+def weigh(own: Explained, rival: Explained, participant: Integers, unit: Integers) -> Evidence:
+    """A lead counts only if it is there both with and without BIC's price for parameters.
+
+    That price assumes that all trials are independent, and is not itself a thing that the responses showed.
+    """
+    unpriced = crossed_sum(2 * (own.log_p - rival.log_p), participant, unit)
+    priced = TTest.of(rival.bic - own.bic, unpriced.se, unpriced.df)
+    p = max(priced.p, unpriced.p) if priced.estimate * unpriced.estimate > 0 else 1.0
+    return Evidence(priced.estimate, unpriced.se, p)
 
 
 def correlation(x: Array, y: Array) -> float:

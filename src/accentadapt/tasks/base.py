@@ -14,6 +14,7 @@ from accentadapt.design.spec import ResponseSource, TaskName, Variation
 from accentadapt.errors import InputError, counted, quoted
 from accentadapt.files.numbers import MISSING
 from accentadapt.stats.formula.matrices import Matrices, model_matrices
+from accentadapt.stats.links import Explained
 from accentadapt.stats.mixed.fitting import Method
 from accentadapt.tasks.outcome import Outcome
 from accentadapt.tasks.tally import Tally
@@ -75,6 +76,10 @@ class Task(ABC):
         self, trials: pd.DataFrame, source: ResponseSource, outcome: Outcome, within: bool, notes: list[str]
     ) -> pd.DataFrame: ...
 
+    def every_score(self, trials: pd.DataFrame, outcome: Outcome) -> pd.DataFrame:
+        """The scored trials, once for each thing that a response tells of. If there are several, `about` names them."""
+        return trials.assign(about="")
+
     @abstractmethod
     def axis_titles(self, outcome: Outcome) -> tuple[str, str]:
         """What a prediction is called, and what a mean score is."""
@@ -89,13 +94,18 @@ class Task(ABC):
         named = {"rating": trials["y"], "wrong": trials["trials"] - trials["y"], outcome.unit: trials["unit"]}
         return model_matrices(formula, trials.assign(**named), logistic=self.method == "logistic")
 
-    def link_formula(self, trials: pd.DataFrame, outcome: Outcome, participant_slopes: bool, control: str = "") -> str:
-        """Responses on predictions, with a `control` such as " + condition"."""
+    def link_formula(self, trials: pd.DataFrame, outcome: Outcome, participant_slopes: bool) -> str:
+        """Responses on predictions."""
         by_participant = "1 + p" if participant_slopes else "1"
-        return f"{self.response} ~ p{control} + ({by_participant} | participant) + (1 | {outcome.unit})"
+        return f"{self.response} ~ p + ({by_participant} | participant) + (1 | {outcome.unit})"
 
-    def intercepts_formula(self, fixed: str, trials: pd.DataFrame, outcome: Outcome) -> str:
-        return f"{self.response} ~ {fixed} + (1 | participant) + (1 | {outcome.unit})"
+    @abstractmethod
+    def explained(self, trials: pd.DataFrame, outcome: Outcome, by_cell: Floats) -> Explained:
+        """The scored trials, given a listener's predictions for each one's `cell` (outcomes, cells)."""
+
+    @abstractmethod
+    def explained_by_cells(self, trials: pd.DataFrame, outcome: Outcome, cell: Integers) -> Explained:
+        """The scored trials, given only which cell of the design each is in."""
 
     def df(self, participants: int, conditions: int) -> float | None:
         """For a test of an effect, in place of the model's own. Wald's z rejects too often, so this gives a t."""

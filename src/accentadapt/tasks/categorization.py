@@ -8,6 +8,7 @@ import pandas as pd
 from accentadapt.arrays import Floats, Integers, Mask
 from accentadapt.design.sources import require_known
 from accentadapt.design.spec import ResponseSource, Variation
+from accentadapt.stats.links import Explained, choice_cells, choice_link
 from accentadapt.tasks.base import Simulated, Task, about_category
 from accentadapt.tasks.outcome import Outcome
 from accentadapt.tasks.tally import Tally
@@ -38,8 +39,24 @@ class Categorization(Task):
         chose_target = trials["response"] == np.array(outcome.categories)[trials["target"]]
         return trials.assign(y=chose_target.astype(float), trials=1)
 
+    def every_score(self, trials: pd.DataFrame, outcome: Outcome) -> pd.DataFrame:
+        """Among three or more categories with none intended, the first is no more telling than the others."""
+        if outcome.labelled or len(outcome.categories) < 3:
+            return super().every_score(trials, outcome)
+        each = [
+            trials.assign(about=name, target=position, y=(trials["response"] == name).astype(float))
+            for position, name in enumerate(outcome.categories)
+        ]
+        return pd.concat(each, ignore_index=True)
+
     def axis_titles(self, outcome: Outcome) -> tuple[str, str]:
         return f"predicted p({about_category(outcome)})", f"share heard as {about_category(outcome)}"
+
+    def explained(self, trials: pd.DataFrame, outcome: Outcome, by_cell: Floats) -> Explained:
+        return choice_link(_chosen(trials, outcome), trials["cell"].to_numpy(), by_cell)
+
+    def explained_by_cells(self, trials: pd.DataFrame, outcome: Outcome, cell: Integers) -> Explained:
+        return choice_cells(_chosen(trials, outcome), cell, len(outcome.categories))
 
     def written(
         self, simulated: Simulated, outcome: Outcome, source: ResponseSource | None, rng: np.random.Generator
@@ -54,11 +71,14 @@ class Categorization(Task):
 
     def tally(self, trials: pd.DataFrame, outcome: Outcome, group: Integers, included: Mask) -> Tally:
         """What counts is the probability of the category that was chosen."""
-        chosen = pd.Index(outcome.categories).get_indexer(trials["response"])
-        return Tally.of(trials.assign(target=chosen), group, included)
+        return Tally.of(trials.assign(target=_chosen(trials, outcome)), group, included)
 
     def log_likelihood(self, tally: Tally, predicted: Floats, link: Mapping[str, Floats]) -> Floats:
         return np.log(np.maximum(predicted, _LEAST)) @ tally.count
 
     def expected(self, predicted: Floats, link: Mapping[str, Floats]) -> Floats:
         return predicted
+
+
+def _chosen(trials: pd.DataFrame, outcome: Outcome) -> Integers:
+    return pd.Index(outcome.categories).get_indexer(trials["response"])

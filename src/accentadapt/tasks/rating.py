@@ -12,6 +12,7 @@ from accentadapt.design.spec import ResponseSource, Variation
 from accentadapt.errors import InputError, listing, quoted
 from accentadapt.files.numbers import read_numbers
 from accentadapt.stats.formula.matrices import Matrices
+from accentadapt.stats.links import Explained, normal_cells, normal_line
 from accentadapt.tasks.base import Simulated, Task, about_category, refuse_responses
 from accentadapt.tasks.outcome import Outcome
 from accentadapt.tasks.tally import Tally
@@ -71,6 +72,12 @@ class Rating(Task):
 
     def in_words(self, outcome: Outcome) -> str:
         return f"goodness as {'the intended category' if outcome.labelled else quoted(outcome.categories[0])}"
+
+    def explained(self, trials: pd.DataFrame, outcome: Outcome, by_cell: Floats) -> Explained:
+        return normal_line(trials["y"].to_numpy(), outcome.predicted(trials, by_cell))
+
+    def explained_by_cells(self, trials: pd.DataFrame, outcome: Outcome, cell: Integers) -> Explained:
+        return normal_cells(trials["y"].to_numpy(), cell)
 
     def df(self, participants: int, conditions: int) -> float | None:
         """Satterthwaite's."""

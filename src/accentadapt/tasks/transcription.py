@@ -13,6 +13,7 @@ from accentadapt.design.spec import ResponseSource, Variation
 from accentadapt.files.dictionary import spelled_words
 from accentadapt.files.numbers import loose_numbers, read_numbers
 from accentadapt.files.tables import require_filled
+from accentadapt.stats.links import Explained, logistic
 from accentadapt.tasks.base import Simulated, Task, refuse_responses
 from accentadapt.tasks.outcome import Outcome
 from accentadapt.tasks.tally import Tally
@@ -50,12 +51,17 @@ class Transcription(Task):
     def axis_titles(self, outcome: Outcome) -> tuple[str, str]:
         return "predicted log p", "share correct"
 
-    def link_formula(self, trials: pd.DataFrame, outcome: Outcome, participant_slopes: bool, control: str = "") -> str:
-        return self.intercepts_formula(f"log_p{control}", trials, outcome)
-
-    def intercepts_formula(self, fixed: str, trials: pd.DataFrame, outcome: Outcome) -> str:
+    def link_formula(self, trials: pd.DataFrame, outcome: Outcome, participant_slopes: bool) -> str:
         errors = " + errors" if trials["errors"].nunique() > 1 else ""
-        return super().intercepts_formula(fixed + errors, trials, outcome)
+        return f"{self.response} ~ log_p{errors} + (1 | participant) + (1 | {outcome.unit})"
+
+    def explained(self, trials: pd.DataFrame, outcome: Outcome, by_cell: Floats) -> Explained:
+        free = _with_errors(np.ones((len(trials), 1)), trials)
+        return logistic(trials["y"].to_numpy(), trials["trials"].to_numpy(), free, outcome.predicted(trials, by_cell))
+
+    def explained_by_cells(self, trials: pd.DataFrame, outcome: Outcome, cell: Integers) -> Explained:
+        free = _with_errors(np.eye(cell.max() + 1)[cell], trials)
+        return logistic(trials["y"].to_numpy(), trials["trials"].to_numpy(), free)
 
     def levels(self, unexposed: Floats, gain: Floats, test: Integers) -> tuple[Floats, Floats]:
         """A log p has no natural zero. Sentences differ by random effects, and the intercept is the worst test's."""
@@ -83,6 +89,14 @@ class Transcription(Task):
 
     def expected(self, predicted: Floats, link: Mapping[str, Floats]) -> Floats:
         return expit(_log_odds(predicted, link))
+
+
+def _with_errors(columns: Floats, trials: pd.DataFrame) -> Floats:
+    """Every model may know how many errors a sentence has, so that none wins just by counting them."""
+    errors = trials["errors"].to_numpy(float)
+    if not np.ptp(errors):
+        return columns
+    return np.column_stack([columns, (errors - errors.mean()) / errors.std()])
 
 
 def _log_odds(log_p: Floats, link: Mapping[str, Floats]) -> Floats:

@@ -36,7 +36,7 @@ def bootstrap(
     schedule.require_one_group_each()
     effect = _effect(experiment, responses, contrast, phases)
     model = EffectModel(responses.task, responses.outcome, effect, responses.source.participant_slopes)
-    rows = model.rows(responses.trials)
+    rows = responses.trials[responses.for_effect(effect)]
 
     checkpoints = runner.checkpoints_of("bootstrap")
     batches = runner.batches(

@@ -9,7 +9,9 @@ from accentadapt.analysis.responses import Responses
 from accentadapt.design.effects import Effect, in_phase
 from accentadapt.errors import counted, quoted
 from accentadapt.phrases import number, p_value, proportion
+from accentadapt.stats.evidence import CANNOT_TELL
 from accentadapt.stats.smoothing import Smooth
+from accentadapt.workflows.compare.rivals import LABELS, MISMATCHING, labels_in_words
 
 _MOST_EFFECTS = 3
 _MOST_RIVALS = 4
@@ -23,16 +25,17 @@ def compare_answer(
     tested = [(effect, row) for effect, (_, row) in zip(effects, tables["observed_effects"].iterrows())]
     tested = [(effect, row) for effect, row in tested if np.isfinite(row["observed"])]
     lines = [_effect_line(effect, row, responses) for effect, row in _worth_a_line(tested)]
-    if np.isfinite(link["slope"]):
+    if np.isfinite(link["p"]):
         lines.append(_link_line(link, responses))
-    if tables["comparison"]["bic"].notna().any():
-        lines.append(_rivals_line(tables["comparison"], tables["bayes_factors"]))
+    if np.isfinite(link["exposure_p"]):
+        lines.append(_exposure_line(link))
+    lines.append(_rivals_line(tables["comparison"], tables["bayes_factors"], responses))
     if smooth:
         lines.append(
             f"Ratings against categorization: the smooth has {smooth.edf:.1f} effective df (a line has 1), "
             f"r = {proportion(smooth.r, 2)}."
         )
-    return lines or ["No model could be fitted to these responses. The notes say why."]
+    return lines
 
 
 def _worth_a_line(tested: list[tuple[Effect, pd.Series]]) -> list[tuple[Effect, pd.Series]]:
@@ -80,32 +83,57 @@ def _between_groups(effect: Effect, row: pd.Series, responses: Responses) -> str
 
 
 def _link_line(link: pd.Series, responses: Responses) -> str:
-    follow = "do not clearly follow" if link["p"] >= 0.05 else "follow" if link["slope"] > 0 else "run against"
     people = counted(responses.trials["participant"].nunique(), "participant")
     phases = ", over all phases," if len(responses.schedule.phases) > 1 else ""
-    ceiling = ""
-    if np.isfinite(link["noise_ceiling"]):
-        ceiling = f", where the noise ceiling is {proportion(link['noise_ceiling'], 2)}"
+    sentences = [
+        f"From recording to recording, the responses of {people}{phases} {_follow(link['slope'], link['p'])} the "
+        f"predictions of {quoted(link['listener'])} (slope {number(link['slope'], 2)}, {p_value(link['p'])})."
+    ]
+    slope, p = link[["beyond_category_slope", "beyond_category_p"]]
+    if np.isfinite(p):
+        sentences.append(
+            f"Among recordings of one intended category, they {_follow(slope, p)} them "
+            f"(slope {number(slope, 2)}, {p_value(p)})."
+        )
+    if np.isfinite(link["r_squared"]):
+        ceiling = ""
+        if np.isfinite(link["noise_ceiling"]):
+            ceiling = f", where the noise ceiling is {proportion(link['noise_ceiling'], 2)}"
+        sentences.append(f"By item, R² is {proportion(link['r_squared'], 2)}{ceiling}.")
+    return " ".join(sentences)
+
+
+def _exposure_line(link: pd.Series) -> str:
+    slope, p = link[["exposure_slope", "exposure_p"]]
     return (
-        f"The responses of {people}{phases} {follow} the predictions of {quoted(link['listener'])} "
-        f"(slope {number(link['slope'], 2)}, {p_value(link['p'])}). "
-        f"By item, R² is {proportion(link['r_squared'], 2)}{ceiling}."
+        f"The groups' differences in these recordings {_follow(slope, p)} those that {quoted(link['listener'])} "
+        f"predicts (slope {number(slope, 2)}, {p_value(p)})."
     )
 
 
-def _rivals_line(comparison: pd.DataFrame, factors: pd.DataFrame) -> str:
+def _follow(slope: float, p: float) -> str:
+    if p >= 0.05:
+        return "do not clearly follow"
+    return "follow" if slope > 0 else "run against"
+
+
+def _rivals_line(comparison: pd.DataFrame, factors: pd.DataFrame, responses: Responses) -> str:
     best = comparison.loc[comparison["bic"].idxmin(), "listener"]
-    own = factors[(factors["listener"] == best) & (factors["evidence"] != "")][:_MOST_RIVALS]
-    if own.empty:
-        return f"{quoted(best)} has no rival to compare with."
-    against = "; ".join(_preference(row.against, row.two_log_b, row.evidence) for row in own.itertuples())
+    in_words = {LABELS: labels_in_words(responses), MISMATCHING: "itself with the wrong exposure"}
+    own = factors[factors["listener"] == best][:_MOST_RIVALS]
+    against = " ".join(
+        _preference(in_words.get(row["against"], quoted(row["against"])), row) for _, row in own.iterrows()
+    )
     if len(comparison) == 1:
-        return f"{quoted(best)} is {against}."
-    return f"{quoted(best)} fits best of the {len(comparison)} listeners. It is {against}."
+        return f"The listener {quoted(best)} was set against its rivals. {against}"
+    return f"{quoted(best)} has the lowest BIC of the {len(comparison)} listeners. {against}"
 
 
-def _preference(rival: str, two_log_b: float, label: str) -> str:
-    if abs(two_log_b) < 2:
-        return f"level with {rival} (2 ln B = {number(two_log_b)})"
-    strength = label.rsplit(" ", 1)[0]
-    return f"{'better' if two_log_b > 0 else 'worse'} than {rival} ({strength} evidence, 2 ln B = {number(two_log_b)})"
+def _preference(rival: str, row: pd.Series) -> str:
+    figures = f"2 ln B = {number(row['two_log_b'])}"
+    if np.isfinite(row["se"]):
+        figures += f", SE {number(row['se'])}"
+    if row["evidence"] == CANNOT_TELL:
+        return f"It is not clearly better or worse than {rival} ({figures})."
+    strength = row["evidence"].rsplit(" ", 1)[0]
+    return f"It is {'better' if row['two_log_b'] > 0 else 'worse'} than {rival} ({strength} evidence, {figures})."

@@ -9,8 +9,7 @@ import pandas as pd
 from accentadapt.analysis.responses import Responses
 from accentadapt.errors import AccentAdaptError, quoted
 from accentadapt.stats.formula.matrices import Matrices
-from accentadapt.stats.mixed.fitting import Method
-from accentadapt.stats.mixed.model import TEST_COLUMNS, MixedModel
+from accentadapt.stats.mixed.model import MixedModel
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,40 +17,20 @@ class Fitter:
     responses: Responses
     notes: list[str] = field(default_factory=list)
 
-    def fit(self, what: str, matrices: Callable[[], Matrices], method: Method | None = None) -> MixedModel | None:
+    def fit(self, what: str, matrices: Callable[[], Matrices]) -> MixedModel | None:
         try:
-            return MixedModel.fit(matrices(), method or self.responses.task.method)
+            return MixedModel.fit(matrices(), self.responses.task.method)
         except AccentAdaptError as error:
             self.notes.append(f"No result for {what}: {error}")
             return None
 
-    def link_formula(self, control: str = "") -> str:
+    def link_formula(self) -> str:
         responses = self.responses
-        slopes = responses.source.participant_slopes
-        return responses.task.link_formula(responses.trials, responses.outcome, slopes, control)
+        return responses.task.link_formula(responses.trials, responses.outcome, responses.source.participant_slopes)
 
-    def link(self, listener: str, trials: pd.DataFrame) -> dict[str, float]:
-        """The slope of responses on the listener's predictions, alone and with condition as a control."""
-        alone = self._slope(f"the link for {quoted(listener)}", self.link_formula(), trials)
-        controlled = pd.Series(np.nan, TEST_COLUMNS)
-        if trials["condition"].nunique() > 1:
-            what = f"{quoted(listener)} with condition as a control"
-            controlled = self._slope(what, self.link_formula(" + condition"), trials)
-        tests = alone.rename({"estimate": "slope"}).to_dict()
-        return tests | {"controlled_slope": controlled["estimate"], "controlled_p": controlled["p"]}
-
-    def bic(self, what: str, fixed: str, trials: pd.DataFrame) -> float:
-        """Of a model with random intercepts only."""
+    def link_slope(self, listener: str, trials: pd.DataFrame) -> float:
+        """What puts a predicted effect on the scale of the responses. Its SE is too small to test it with."""
         task = self.responses.task
-        formula = task.intercepts_formula(fixed, trials, self.responses.outcome)
-        model = self._fit_formula(what, formula, trials, "ML" if task.method == "REML" else task.method)
-        return model.bic if model else np.nan
-
-    def _slope(self, what: str, formula: str, trials: pd.DataFrame) -> pd.Series:
-        model = self._fit_formula(what, formula, trials)
-        return model.coefficients.loc[self.responses.task.predictor] if model else pd.Series(np.nan, TEST_COLUMNS)
-
-    def _fit_formula(
-        self, what: str, formula: str, trials: pd.DataFrame, method: Method | None = None
-    ) -> MixedModel | None:
-        return self.fit(what, lambda: self.responses.task.matrices(formula, trials, self.responses.outcome), method)
+        what = f"the link for {quoted(listener)}"
+        model = self.fit(what, lambda: task.matrices(self.link_formula(), trials, self.responses.outcome))
+        return model.coefficients.loc[task.predictor, "estimate"] if model else np.nan

@@ -1,6 +1,6 @@
 """Each effect in the participants' responses, and what a listener predicts of it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -42,17 +42,25 @@ class ObservedEffects:
     def _test(self, fitter: Fitter, effect: Effect) -> _Observed:
         responses = self._responses
         model = EffectModel(responses.task, responses.outcome, effect, responses.source.participant_slopes)
-        used = effect.is_in(responses.trials).to_numpy()
+        used = responses.for_effect(effect)
         rows = responses.trials[used]
         matrices = model.matrices(rows)
         fit = fitter.fit(effect.described(responses.schedule), lambda: matrices)
+        imbalance = effect.imbalance(responses.schedule)
+        if not imbalance.in_items and responses.shared_stimuli(effect).empty:
+            imbalance = Imbalance(in_items=True, in_shares=True)
+        contrasted = matrices
+        if not imbalance.in_shares:
+            # The responses may be spread less evenly than the plan, so each stimulus is set against itself.
+            of_stimulus = pd.DataFrame(matrices.X).groupby(rows["stimulus"].to_numpy()).transform("mean").to_numpy()
+            contrasted = replace(matrices, X=matrices.X - of_stimulus)
         return _Observed(
             effect=effect,
             test=model.test(fit, rows["participant"].nunique()) if fit else EffectTest(),
             singular=fit.singular if fit else None,
-            imbalance=effect.imbalance(responses.schedule),
+            imbalance=imbalance,
             used=used,
-            weights=model.weights(matrices),
+            weights=model.weights(contrasted),
         )
 
     def beside(self, recipe: Recipe, predictions: Floats, slope: float) -> pd.DataFrame:

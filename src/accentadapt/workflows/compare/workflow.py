@@ -13,13 +13,14 @@ from accentadapt.design.effects import Effect, every_effect
 from accentadapt.errors import InputError
 from accentadapt.stats.evidence import correlation, noise_ceiling
 from accentadapt.stats.smoothing import Smooth, linearity
+from accentadapt.workflows.compare.agreement import ITEM, agreement, side_by_side
 from accentadapt.workflows.compare.answer import compare_answer
-from accentadapt.workflows.compare.bayes import LABELS, Rivals
 from accentadapt.workflows.compare.fitter import Fitter
 from accentadapt.workflows.compare.folds import fold_effects
 from accentadapt.workflows.compare.observed import ObservedEffects
+from accentadapt.workflows.compare.rivals import LABELS, Rivals
 
-_ITEM = ["condition", "phase", "talker", "item", "category"]
+_RATED = ["condition", "phase", "talker", "item", "category"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,20 +43,28 @@ def compare(experiment: Experiment, fold_items: int | None) -> Findings:
 
     effects = every_effect(schedule, experiment.named_effect(schedule), answered=responses.trials)
     observed = ObservedEffects(experiment, fitter, effects)
-    rivals = Rivals(experiment, fitter)
-    ceiling = _noise_ceiling(responses.trials, experiment.seed)
+    rivals = Rivals(experiment, responses)
+    ceiling = _noise_ceiling(responses, experiment.seed)
     links = []
     predicted_effects = []
     item_means = []
     for recipe in experiment.recipes:
         predictions = forecast.expected(recipe)
-        trials = responses.with_predictions(predictions)
-        means = _item_means(trials, responses.task.predictor)
-        link = fitter.link(recipe.name, trials)
-        r_squared = correlation(means["observed"].to_numpy(), means["predicted"].to_numpy()) ** 2
-        bic = rivals.add(recipe, predictions)
-        links.append({"listener": recipe.name, **link, "r_squared": r_squared, "noise_ceiling": ceiling, "bic": bic})
-        predicted_effects.append(observed.beside(recipe, predictions, link["slope"]))
+        scores = side_by_side(responses, predictions)
+        means = scores.groupby(ITEM, sort=False)[["observed", "predicted"]].mean().reset_index()
+        tests = agreement(scores)
+        link_slope = fitter.link_slope(recipe.name, responses.with_predictions(predictions))
+        links.append(
+            {
+                "listener": recipe.name,
+                **tests,
+                "link_slope": link_slope,
+                "r_squared": correlation(means["observed"].to_numpy(), means["predicted"].to_numpy()) ** 2,
+                "noise_ceiling": ceiling,
+                "bic": rivals.add(recipe, predictions, tests["exposure_slope"], tests["exposure_p"]),
+            }
+        )
+        predicted_effects.append(observed.beside(recipe, predictions, link_slope))
         item_means.append(means.assign(listener=recipe.name)[["listener", *means]])
 
     factors = rivals.bayes_factors()
@@ -95,14 +104,10 @@ def _cautions(effects: list[Effect], responses: Responses) -> list[str]:
     return cautions
 
 
-def _item_means(trials: pd.DataFrame, predictor: str) -> pd.DataFrame:
-    items = trials.assign(observed=trials["y"] / trials["trials"], predicted=trials[predictor])
-    return items.groupby(_ITEM, sort=False)[["observed", "predicted"]].mean().reset_index()
-
-
-def _noise_ceiling(trials: pd.DataFrame, seed: int) -> float:
+def _noise_ceiling(responses: Responses, seed: int) -> float:
+    trials = responses.task.every_score(responses.trials, responses.outcome)
     return noise_ceiling(
-        cell=trials.groupby(_ITEM, sort=False).ngroup().to_numpy(),
+        cell=trials.groupby(ITEM, sort=False).ngroup().to_numpy(),
         participant=pd.factorize(trials["participant"])[0],
         group=pd.factorize(trials["condition"])[0],
         y=(trials["y"] / trials["trials"]).to_numpy(),
@@ -126,6 +131,6 @@ def _rating_by_rate(experiment: Experiment, ratings: Responses) -> tuple[pd.Data
     if not experiment.spec.has_plan:
         raise InputError("responses.categorization needs the study's [conditions] and [test]. Add them, or remove it.")
     choices = Responses.read(experiment, source)
-    means = {"rate": choices.trials.groupby(_ITEM)["y"].mean(), "rating": ratings.trials.groupby(_ITEM)["y"].mean()}
+    means = {"rate": choices.trials.groupby(_RATED)["y"].mean(), "rating": ratings.trials.groupby(_RATED)["y"].mean()}
     both = pd.DataFrame(means).dropna().reset_index()
     return both, linearity(both["rate"], both["rating"])

@@ -279,7 +279,7 @@ def _variation_notes(
             )
         return notes
     planned = template.trials.groupby("list")["recording"].nunique().median()
-    answered = pilot.model.rows(pilot.responses.trials).groupby("participant")["recording"].nunique().median()
+    answered = pilot.rows.groupby("participant")["recording"].nunique().median()
     if answered < 0.8 * planned:
         notes.append(
             f"Every simulated participant answers all {planned:.0f} test items, but the pilot’s answered about "

@@ -130,7 +130,7 @@ def _answer(choice: Choice, summary: dict[str, float], chosen_from: str) -> list
 def _in_the_pilot(pilot: Pilot, selected_units: pd.Series) -> tuple[dict[str, float], str]:
     """The pilot's effect on the selected units, and whether it is larger there than on the others."""
     model = pilot.model
-    rows = model.rows(pilot.responses.trials)
+    rows = pilot.rows
     selected = rows[rows["unit"].isin(selected_units)]
     try:
         fit = MixedModel.fit(model.matrices(selected), model.task.method)
