@@ -58,9 +58,6 @@ class EffectModel:
         """What makes the last coefficient half the difference. For a difference of changes, it is a quarter."""
         return len(self.effect.signs) // 2
 
-    def rows(self, trials: pd.DataFrame) -> pd.DataFrame:
-        return trials[self.effect.is_in(trials)]
-
     def matrices(self, rows: pd.DataFrame) -> Matrices:
         coded = rows.assign(
             condition=np.where(rows["condition"] == self.effect.condition, 1.0, -1.0),

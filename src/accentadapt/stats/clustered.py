@@ -6,7 +6,7 @@ import numpy as np
 from scipy.linalg import orth
 from scipy.special import stdtr
 
-from accentadapt.arrays import Floats, Integers
+from accentadapt.arrays import Floats, Integers, group_sums
 
 # Variation below this share of a variable's size is rounding error.
 _ROUNDING = 1e-9
@@ -110,6 +110,4 @@ def _variance_of_total(parts: Floats) -> float:
 
 
 def _sums(owner: Integers, values: Floats) -> Floats:
-    sums = np.zeros((owner.max() + 1, *values.shape[1:]))
-    np.add.at(sums, owner, values)
-    return sums
+    return group_sums(owner, values, owner.max() + 1)

@@ -73,8 +73,7 @@ def choice_link(chosen: Integers, cell: Integers, p: Floats) -> Explained:
     At a = 0, b = 1 and λ = 0 this is the model itself. `chosen` and `cell` have a value for each response.
     """
     categories = len(p)
-    counts = np.zeros(p.shape)
-    np.add.at(counts, (chosen, cell), 1)
+    counts = _counts(chosen, cell, *p.shape)
     log_p = np.log(np.maximum(p, _LEAST))
 
     def probabilities(parameters: Floats) -> tuple[Floats, Floats]:
@@ -103,7 +102,12 @@ def choice_link(chosen: Integers, cell: Integers, p: Floats) -> Explained:
 
 
 def choice_cells(chosen: Integers, cell: Integers, categories: int) -> Explained:
-    counts = np.zeros((categories, cell.max() + 1))
-    np.add.at(counts, (chosen, cell), 1)
+    counts = _counts(chosen, cell, categories, cell.max() + 1)
     shares = counts / counts.sum(axis=0)
     return Explained(np.log(shares[chosen, cell]), counts.size - counts.shape[1])
+
+
+def _counts(chosen: Integers, cell: Integers, categories: int, cells: int) -> Floats:
+    counts = np.zeros((categories, cells))
+    np.add.at(counts, (chosen, cell), 1)
+    return counts

@@ -145,7 +145,8 @@ class _Rehearsal:
         rows = []
         for effect in self._effects:
             model = EffectModel(self._task, self._outcome, effect)
-            size = model.weights(model.matrices(model.rows(trials))) @ gain[effect.is_in(trials)]
+            used = effect.is_in(trials)
+            size = model.weights(model.matrices(trials[used])) @ gain[used]
             rows.append({**effect.columns, "effect": size, "difference": 2 * size})
         return pd.DataFrame(rows, columns=["condition", "versus", "phase", "versus_phase", "effect", "difference"])
 
