@@ -181,3 +181,20 @@ def test_rows_with_missing_values_are_counted():
     data = crossed(0)
     with pytest.warns(UserWarning, match="1 row"):
         assert aa.lmer("y ~ x + (1 | who)", data.assign(x=data["x"].shift())).n == len(data) - 1
+
+
+@pytest.mark.parametrize("bar", ["|", "||"])
+@pytest.mark.parametrize("seed", range(4))
+def test_the_closed_form_for_a_balanced_design_is_what_the_search_finds(seed, bar, monkeypatch):
+    rng = np.random.default_rng(seed)
+    person, item, b = np.indices((12, 9, 2)).reshape(3, -1)
+    data = pd.DataFrame({"person": person, "item": item, "a": person % 2 * 2 - 1, "b": b * 2 - 1})
+    data["y"] = rng.normal(size=len(data)) + rng.normal(size=9)[item] + rng.normal(0, 0.3, 12)[person] * data["b"]
+    formula = f"y ~ a*b + (1 + b {bar} person) + (1 + a*b {bar} item)"
+    with monkeypatch.context() as patch:
+        patch.setattr("accentadapt.stats.mixed.linear.LinearFit.moved", None)
+        solved = aa.lmer(formula, data)
+    monkeypatch.setattr("accentadapt.stats.mixed.linear.balanced_solution", lambda *_: None)
+    searched = aa.lmer(formula, data)
+    assert solved.log_likelihood == pytest.approx(searched.log_likelihood, abs=1e-5)
+    pd.testing.assert_frame_equal(solved.coefficients, searched.coefficients, rtol=0.01)

@@ -171,6 +171,8 @@ def _eliminated(blocks: Array, root: Array) -> tuple[Array, float]:
     if len(root) == 1:
         variance = root[0, 0] ** 2
         inner = variance * blocks + 1
+        if inner.min() <= 0:
+            raise np.linalg.LinAlgError
         return variance / inner, np.log(inner).sum()
     inner = root @ blocks @ root + np.eye(len(root))
     log_det = 2 * np.log(np.linalg.cholesky(inner).diagonal(axis1=1, axis2=2)).sum()

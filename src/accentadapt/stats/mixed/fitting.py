@@ -9,23 +9,31 @@ from scipy.special import ndtri
 from accentadapt.arrays import Floats
 from accentadapt.errors import ConvergenceError, quoted
 from accentadapt.stats.formula.matrices import Matrices
+from accentadapt.stats.mixed.binomial import Counts
+from accentadapt.stats.mixed.lapses import fit_with_lapses
 from accentadapt.stats.mixed.linear import LinearFit, fit_linear
 from accentadapt.stats.mixed.logistic import LogisticFit, fit_logistic
 from accentadapt.stats.mixed.structure import Structure
 
-Method: TypeAlias = Literal["REML", "ML", "logistic"]
+Method: TypeAlias = Literal["REML", "ML", "logistic", "logistic with lapses"]
 Fit: TypeAlias = LinearFit | LogisticFit
 
 # A limit that lies further out than this many Wald margins is as good as infinite.
 _WIDEST = 64
 
 
+def is_logistic(method: Method) -> bool:
+    return method not in ("REML", "ML")
+
+
 def fit_matrices(matrices: Matrices, method: Method, like: Fit | None = None) -> Fit:
     """`like` is a fit with the same predictors, whose structure and variances are the starting point."""
-    structure = like.structure if like else Structure(matrices)
     start = like.theta if like else None
+    if method == "logistic with lapses":
+        return fit_with_lapses(matrices, start)
+    structure = like.structure if like else Structure(matrices)
     if method == "logistic":
-        return fit_logistic(structure, matrices.y, matrices.trials, matrices.offset, start)
+        return fit_logistic(structure, Counts.of(matrices.y, matrices.trials), matrices.offset, start)
     return fit_linear(structure, matrices.y - matrices.offset, matrices.weights, method == "REML", start)
 
 

@@ -9,6 +9,7 @@ from scipy.special import chdtrc
 
 from accentadapt.errors import InputError, listing, quoted
 from accentadapt.stats.formula.matrices import Matrices
+from accentadapt.stats.mixed.fitting import is_logistic
 from accentadapt.stats.mixed.hypotheses import is_nested
 from accentadapt.stats.mixed.model import MixedModel
 
@@ -30,7 +31,7 @@ def anova(*models: MixedModel) -> pd.DataFrame:
     """
     if len(models) < 2 or not all(isinstance(model, MixedModel) for model in models):
         raise InputError("anova compares two or more fitted models. For one model's F table, use model.anova().")
-    if len({model.method == "logistic" for model in models}) > 1:
+    if len({is_logistic(model.method) for model in models}) > 1:
         raise InputError("a linear and a logistic model cannot be compared.")
     if len({model.n for model in models}) > 1:
         sizes = listing((f"{model.n:,}" for model in models), quote=False)
@@ -41,6 +42,9 @@ def anova(*models: MixedModel) -> pd.DataFrame:
         raise InputError("the models have different responses or weights, so their likelihoods cannot be compared.")
 
     fits = sorted((model.by_maximum_likelihood() for model in models), key=lambda model: model.n_parameters)
+    if not all(fit.by_quadrature for fit in fits):
+        # The error of one approximation would otherwise count as a difference between the models.
+        fits = [fit.by_laplace() for fit in fits]
     table = pd.DataFrame(
         [(fit.n_parameters, fit.aic, fit.bic, fit.log_likelihood, -2 * fit.log_likelihood) for fit in fits],
         index=pd.Index([fit.formula for fit in fits], name="formula"),
@@ -51,6 +55,7 @@ def anova(*models: MixedModel) -> pd.DataFrame:
     testable = [False]
     for smaller, larger in pairwise(fits):
         nested = is_nested(smaller.matrices, larger.matrices)
+        nested &= smaller.method == larger.method or smaller.method == "logistic"
         if not nested:
             message = f"{quoted(larger.formula)} does not contain {quoted(smaller.formula)}. Compare their AIC or BIC."
             warnings.warn(message, stacklevel=2)

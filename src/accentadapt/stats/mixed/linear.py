@@ -10,7 +10,7 @@ from accentadapt.errors import InputError, quoted
 from accentadapt.stats.mixed.elimination import Derivatives, Elimination
 from accentadapt.stats.mixed.newton import covariance, minimize, not_converged
 from accentadapt.stats.mixed.small import cholesky, triangular_inverse
-from accentadapt.stats.mixed.start import linear_start
+from accentadapt.stats.mixed.start import balanced_solution, linear_start
 from accentadapt.stats.mixed.structure import CrossProducts, Structure
 
 
@@ -114,6 +114,8 @@ def fit_linear(
     weighted = R * relative[:, None]
     products = structure.cross_products(relative)
     sums = _Sums(structure, products, structure.Zt @ weighted, R.T @ weighted, ols, np.log(relative).sum(), reml)
+    if reml and (solved := balanced_solution(structure, products, sums.ZtR, sums.RtR[-1, -1])) is not None:
+        start = solved
     if start is None:
         start = linear_start(structure, R[:, -1], relative)
     fit, converged = minimize(LinearFit(sums, start), lambda fit: fit._slopes[:2], 1e-7, 200)

@@ -1,13 +1,17 @@
-"""The Laplace deviance of a logistic mixed model, and its exact gradient."""
+"""The Laplace deviance of a logistic mixed model, with or without lapses, and its exact gradient.
 
+As in lme4, the determinant takes the expected weights. With lapses the observed ones can be negative.
+"""
+
+from contextlib import suppress
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import gammaln
 
-from accentadapt.arrays import Array
-from accentadapt.errors import ConvergenceError, InputError
+from accentadapt.arrays import Floats
+from accentadapt.errors import ConvergenceError
+from accentadapt.stats.mixed.binomial import Counts, Lapsing, Logistic, lapse_rate, lapse_rate_slopes
 from accentadapt.stats.mixed.elimination import Derivatives, Elimination
 from accentadapt.stats.mixed.newton import covariance, minimize, not_converged
 from accentadapt.stats.mixed.small import eigen
@@ -18,147 +22,194 @@ _DIFFERENCE = 1e-5
 _MODE_PRECISION = 1e-8
 # Beyond this SD, in logits, groups answer all one way, and Laplace's approximation means nothing.
 _LARGEST_SD = 15
+# The root of the odds of a lapse: where its search starts, and a large step.
+_LAPSE_ROOT = 0.15
 
 
-class _Data(NamedTuple):
+class Data(NamedTuple):
     structure: Structure
-    y: Array
-    trials: Array
-    offset: Array
+    counts: Counts
+    offset: Floats
     weight: float
-    constant: float
-
-    def at(self, eta: Array) -> tuple[float, Array, Array]:
-        """−2 log-likelihood, probabilities and weights."""
-        eta = np.minimum(eta, 300)
-        odds = np.exp(eta)
-        total = 1 + odds
-        p = odds / total
-        # NumPy's log is vectorised, and log1p is not.
-        deviance = self.constant - 2 * (self.y @ eta - self.trials @ np.log(total))
-        return deviance, p, self.trials * p / total
+    has_lapses: bool
 
 
 class LogisticFit:
-    """The model at one value of θ and the fixed effects, with the random effects at their mode."""
+    """The model at one value of θ and the fixed parameters, with the random effects at their mode.
+
+    `fixed` has the fixed effects and then, if there are lapses, the root of their odds.
+    """
 
     sigma = 1.0
 
-    def __init__(self, data: _Data, theta: Array, beta: Array, effects: Array) -> None:
-        self._data = data
-        self.structure = data.structure
+    def __init__(self, data: Data, theta: Floats, fixed: Floats, effects: Floats) -> None:
+        self.data = data
+        self.structure = structure = data.structure
         self.theta = theta
-        self._beta = beta
-        structure = data.structure
-        fixed = data.structure.X @ beta + data.offset
+        self.fixed = fixed
+        self.fixed_part = structure.X @ fixed[: structure.p] + data.offset
         # Effects are kept as b = Σg, which stays defined where Σ is singular.
         b = effects
         g = np.zeros_like(effects)
         penalized = np.inf
-        value, p, w = data.at(fixed + structure.Z @ b)
+        rows = self._rows_at(b)
         for _ in range(60):
-            products = structure.cross_products(w)
-            self._elimination = Elimination(structure, products, theta)
-            score = structure.Zt @ (data.y - data.trials * p)
-            new_b = self._elimination.solve(products.times(b) + score)
+            self._weights, self._newton = self._curved(rows)
+            products = self._newton.products
+            score = structure.Zt @ rows.scores
+            new_b = self._newton.solve(products.times(b) + score)
             step = new_b - b
             new_g = score - products.times(step)
             if np.abs(step).max() < _MODE_PRECISION:
                 break
             for _ in range(30):
-                value, p, w = data.at(fixed + structure.Z @ new_b)
-                if value + new_g @ new_b <= penalized + 1e-7:
+                rows = self._rows_at(new_b)
+                if rows.deviance + new_g @ new_b <= penalized + 1e-7:
                     break
                 new_b = (new_b + b) / 2
                 new_g = (new_g + g) / 2
             b = new_b
             g = new_g
-            penalized = value + g @ b
+            penalized = rows.deviance + g @ b
         else:
             raise np.linalg.LinAlgError
         self.effects = b
-        self._g = score
-        self._p = p
-        self._w = w
+        self.mode_scores = score
+        self._rows = rows
+        self._laplace = self._newton if self._weights is rows.weights else self._eliminated(rows.weights)
         # This is b'Σ⁻¹b, but for the square of the step that was not taken.
         penalty = new_g @ (b - step)
-        self.deviance = value + penalty + self._elimination.log_det
+        self.deviance = data.counts.constant + rows.deviance + penalty + self._laplace.log_det
+
+    def _rows_at(self, effects: Floats) -> Logistic | Lapsing:
+        eta = self.fixed_part + self.structure.Z @ effects
+        y, trials, _ = self.data.counts
+        return Lapsing(y, trials, eta, self.lapse) if self.data.has_lapses else Logistic(y, trials, eta)
+
+    def _curved(self, rows: Logistic | Lapsing) -> tuple[Floats, Elimination]:
+        """For Newton's step. Away from the mode, lapses can make the curvature negative, and the weights serve."""
+        with suppress(np.linalg.LinAlgError):
+            return rows.curvatures, self._eliminated(rows.curvatures)
+        return rows.weights, self._eliminated(rows.weights)
+
+    def _eliminated(self, weights: Floats) -> Elimination:
+        return Elimination(self.structure, self.structure.cross_products(weights), self.theta)
+
+    @property
+    def information_blocks(self) -> Floats:
+        """What the responses tell of each level's effects (levels, k, k), for the largest factor."""
+        return self._laplace.products.blocks
+
+    @property
+    def lapse(self) -> float:
+        return lapse_rate(self.fixed[-1]) if self.data.has_lapses else 0.0
 
     @property
     def singular(self) -> bool:
-        return self.structure.singular(self.theta, self._data.weight)
+        return self.structure.singular(self.theta, self.data.weight)
 
-    def scales(self) -> Array:
-        return np.concatenate([self.structure.scales(self.theta, self._data.weight), np.ones(self.structure.p)])
+    def scales(self) -> Floats:
+        of_theta = self.structure.scales(self.theta, self.data.weight)
+        return np.concatenate([of_theta, np.ones(self.structure.p), [_LAPSE_ROOT] * self.data.has_lapses])
 
-    def moved(self, step: Array) -> "LogisticFit":
+    def moved(self, step: Floats) -> "LogisticFit":
         theta = self.structure.positive(self.theta + step[: len(self.theta)])
-        return LogisticFit(self._data, theta, self._beta + step[len(self.theta) :], self._mode_after(step))
+        return LogisticFit(self.data, theta, self.fixed + step[len(self.theta) :], self._mode_after(step))
 
-    def _mode_after(self, step: Array) -> Array:
+    def _mode_after(self, step: Floats) -> Floats:
         """Where the effects' mode moves to, to first order. After a very small step it needs no searching for."""
         return self.effects + self._mode_slopes @ step
 
     @cached_property
-    def _mode_slopes(self) -> Array:
-        stretched = self._gradient[1].moved(self._g)
-        by_theta = stretched - self._elimination.solve(self._elimination.products.times(stretched))
-        by_beta = -self._elimination.solve(self._ZWX)
-        return np.hstack([by_theta, by_beta])
+    def _mode_slopes(self) -> Floats:
+        stretched = self._gradient[1].moved(self.mode_scores)
+        by_theta = stretched - self._newton.solve(self._newton.products.times(stretched))
+        by_fixed = -self._newton.solve(self._ZWX)
+        return np.hstack([by_theta, by_fixed])
 
     @cached_property
-    def _ZWX(self) -> Array:
-        return self.structure.Zt @ (self.structure.X * self._w[:, None])
+    def _WX(self) -> Floats:
+        """How much each fixed parameter lowers each row's score."""
+        columns = self.structure.X * self._weights[:, None]
+        if isinstance(self._rows, Logistic):
+            return columns
+        slope, _ = lapse_rate_slopes(self.fixed[-1])
+        return np.column_stack([columns, -slope * self._rows.by_lapse.scores])
 
     @cached_property
-    def _gradient(self) -> tuple[Array, Derivatives, list[Array]]:
+    def _ZWX(self) -> Floats:
+        return self.structure.Zt @ self._WX
+
+    @cached_property
+    def _gradient(self) -> tuple[Floats, Derivatives, list[Floats], float]:
+        """Last comes the slope in the lapse rate itself."""
         structure = self.structure
-        data = self._data
-        w = self._w
+        rows = self._rows
         # The weights in log|V| move with the mode, which moves with every parameter.
-        direct = w * (1 - 2 * self._p) * structure.quadratic_forms(self._elimination.covariance())
-        total = direct - w * (structure.Z @ self._elimination.solve(structure.Zt @ direct))
-        derivatives = Derivatives(self._elimination)
-        by_covariance = derivatives.by_covariance(structure.Zt @ total - self._g, self._g)
-        by_beta = (total - 2 * (data.y - data.trials * self._p)) @ structure.X
-        return np.concatenate([derivatives.gradient(by_covariance), by_beta]), derivatives, by_covariance
+        leverages = structure.quadratic_forms(self._laplace.covariance())
+        direct = rows.weight_slopes * leverages
+        through_mode = structure.Z @ self._newton.solve(structure.Zt @ direct)
+        total = direct - self._weights * through_mode
+        derivatives = Derivatives(self._laplace)
+        by_covariance = derivatives.by_covariance(structure.Zt @ total - self.mode_scores, self.mode_scores)
+        parts = [derivatives.gradient(by_covariance), (total - 2 * rows.scores) @ structure.X]
+        by_lapse = 0.0
+        if isinstance(rows, Lapsing):
+            own = rows.by_lapse
+            by_lapse = rows.weights_by_lapse @ leverages + own.scores @ through_mode - 2 * own.slopes.sum()
+            parts.append(np.array([by_lapse * lapse_rate_slopes(self.fixed[-1])[0]]))
+        return np.concatenate(parts), derivatives, by_covariance, by_lapse
 
     @cached_property
-    def rough_slopes(self) -> tuple[Array, Array]:
+    def rough_slopes(self) -> tuple[Floats, Floats]:
         """The gradient, and the Hessian as if the weights were fixed."""
-        gradient, derivatives, by_covariance = self._gradient
-        X = self.structure.X
-        _, ZVX, XVX = self._elimination.project(self._ZWX, (X.T * self._w) @ X)
-        w = derivatives.moved(self._g)
-        hessian = np.empty((len(gradient), len(gradient)))
+        gradient, derivatives, by_covariance, by_lapse = self._gradient
+        XWX = self.structure.X.T @ self._WX
+        if isinstance(self._rows, Lapsing):
+            slope, bend = lapse_rate_slopes(self.fixed[-1])
+            own = slope**2 * self._rows.by_lapse.curvatures.sum() + bend * by_lapse / 2
+            XWX = np.vstack([XWX, [*XWX[:, -1], own]])
+        _, ZVX, XVX = self._newton.project(self._ZWX, XWX)
         t = len(self.theta)
-        hessian[:t, :t] = derivatives.curvature(by_covariance) + 2 * derivatives.form(w)
+        stretched = derivatives.moved(self.mode_scores)
+        through_mode = stretched.T @ self._newton.products.times(self._mode_slopes[:, :t])
+        hessian = np.empty((len(gradient), len(gradient)))
+        hessian[:t, :t] = derivatives.curvature(by_covariance) + 2 * through_mode
         hessian[t:, t:] = 2 * XVX
-        hessian[t:, :t] = 2 * ZVX.T @ w
+        hessian[t:, :t] = 2 * ZVX.T @ stretched
         hessian[:t, t:] = hessian[t:, :t].T
         return gradient, hessian
 
     @cached_property
-    def slopes(self) -> tuple[Array, Array]:
+    def slopes(self) -> tuple[Floats, Floats]:
         """The gradient, and the Hessian from its differences, which lme4 also takes its standard errors from."""
         gradient = self._gradient[0]
         t = len(self.theta)
         nudged = [
-            LogisticFit(self._data, self.theta + step[:t], self._beta + step[t:], self._mode_after(step))._gradient[0]
+            LogisticFit(self.data, self.theta + step[:t], self.fixed + step[t:], self._mode_after(step))._gradient[0]
             for step in _DIFFERENCE * np.eye(len(gradient))
         ]
         hessian = (nudged - gradient) / _DIFFERENCE
         return gradient, (hessian + hessian.T) / 2
 
     @property
-    def estimates(self) -> Array:
-        return self.structure.unscale @ self._beta
+    def estimates(self) -> Floats:
+        return self.structure.unscale @ self.fixed[: self.structure.p]
 
     @property
-    def covariance(self) -> Array:
+    def covariance(self) -> Floats:
+        p = self.structure.p
+        return self.structure.unscale @ self._fixed_covariance[:p, :p] @ self.structure.unscale.T
+
+    @property
+    def lapse_root(self) -> tuple[float, float]:
+        """The root of the odds of a lapse, and its standard error."""
+        return abs(self.fixed[-1]), self._fixed_covariance[-1, -1] ** 0.5
+
+    @cached_property
+    def _fixed_covariance(self) -> Floats:
         t = len(self.theta)
-        unscale = self.structure.unscale
-        if self.singular:
+        if self.singular and not self.data.has_lapses:
             # On the boundary the curvature in θ says nothing about its error, so θ is taken as known, as in lme4.
             information = self.rough_slopes[1][t:, t:]
         else:
@@ -168,30 +219,32 @@ class LogisticFit:
             information = hessian[t:, t:] - hessian[t:, :t] @ inverse @ hessian[:t, t:]
         if len(information) and eigen(information)[0][0] <= 0:
             raise not_converged()
-        return 2 * unscale @ np.linalg.inv(information) @ unscale.T
+        return 2 * np.linalg.inv(information)
 
-    def df(self, contrasts: Array) -> Array:
+    def df(self, contrasts: Floats) -> Floats:
         return np.full(len(contrasts), np.inf)
 
 
 def fit_logistic(
-    structure: Structure, y: Array, trials: Array | None, offset: Array, start: Array | None = None
+    structure: Structure,
+    counts: Counts,
+    offset: Floats,
+    start: Floats | None = None,
+    *,
+    has_lapses: bool = False,
+    roughly: bool = False,
 ) -> LogisticFit:
-    trials = np.ones(len(y)) if trials is None else trials
-    if ((y < 0) | (y > trials) | (y % 1 != 0) | (trials % 1 != 0)).any():
-        raise InputError("a logistic model's response is 0 or 1, or whole numbers as in cbind(right, wrong).")
-    several = trials > 1
-    constant = -2 * (gammaln(trials[several] + 1) - gammaln(y[several] + 1) - gammaln((trials - y)[several] + 1)).sum()
-    data = _Data(structure, y, trials, offset, 0.2 * max(trials.mean(), 1), constant)
+    """A fit that is found only `roughly` is a starting point for a better method."""
+    data = Data(structure, counts, offset, 0.2 * max(counts.trials.mean(), 1), has_lapses)
     try:
         beta = _ordinary_fit(data)
         if start is None:
-            _, p, weights = data.at(structure.X @ beta + offset)
-            start, steepening = logistic_start(structure, y - trials * p, weights)
+            rows = Logistic(counts.y, counts.trials, structure.X @ beta + offset)
+            start, steepening = logistic_start(structure, rows.scores, rows.weights)
             beta *= steepening
-        fit = LogisticFit(data, start, beta, np.zeros(structure.q))
-        fit, converged = minimize(fit, lambda fit: fit.rough_slopes, 1e-7, 25)
-        if not (converged and fit.singular):
+        fit = LogisticFit(data, start, np.append(beta, [_LAPSE_ROOT] * has_lapses), np.zeros(structure.q))
+        fit, converged = minimize(fit, lambda fit: fit.rough_slopes, 0.3 if roughly else 1e-7, 25)
+        if not (roughly or (converged and fit.singular)):
             fit, converged = minimize(fit, lambda fit: fit.slopes, 1e-6, 50)
     except np.linalg.LinAlgError:
         raise not_converged() from None
@@ -200,23 +253,27 @@ def fit_logistic(
             "separation: nearly every participant or item has only one of the two responses, so their variance "
             "has no finite estimate. Analyse those groups' responses directly."
         )
-    if not converged:
+    if not (converged or roughly):
         raise not_converged()
     return fit
 
 
-def _ordinary_fit(data: _Data) -> Array:
+def _ordinary_fit(data: Data) -> Floats:
     """Logistic regression without random effects. Only under separation do its steps never shrink."""
     X = data.structure.X
     # Starting where the fixed effects cancel the offset keeps the first steps from overshooting.
     beta = -(data.offset @ X) / len(X)
     for _ in range(28):
-        _, p, w = data.at(X @ beta + data.offset)
-        step = np.linalg.solve((X.T * w) @ X + 1e-14 * np.eye(len(beta)), (data.y - data.trials * p) @ X)
+        rows = Logistic(data.counts.y, data.counts.trials, X @ beta + data.offset)
+        step = np.linalg.solve((X.T * rows.weights) @ X + 1e-14 * np.eye(len(beta)), rows.scores @ X)
         beta += step
         if np.abs(X @ step).max() < 1e-3:
             return beta
-    raise ConvergenceError(
+    raise separation()
+
+
+def separation() -> ConvergenceError:
+    return ConvergenceError(
         "separation: the predictors tell some responses perfectly, as when a condition is all right or all wrong, "
         "so their effect has no finite estimate. Merge or leave out that part of the design."
     )

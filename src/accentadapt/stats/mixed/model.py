@@ -8,17 +8,21 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from scipy.special import expit, stdtr, stdtrit
+from scipy.special import stdtr, stdtrit
 
 from accentadapt.arrays import Floats, single_threaded
 from accentadapt.errors import InputError, listing, nearest, quoted, require_choice
 from accentadapt.options import known_options
 from accentadapt.stats.formula.matrices import Codings, Matrices, model_matrices
 from accentadapt.stats.formula.values import Level
-from accentadapt.stats.mixed.fitting import Fit, Method, fit_matrices, profile_limits
+from accentadapt.stats.mixed.binomial import lapse_rate, with_lapses
+from accentadapt.stats.mixed.fitting import Fit, Method, fit_matrices, is_logistic, profile_limits
 from accentadapt.stats.mixed.grid import Combinations, grid_combinations
 from accentadapt.stats.mixed.hypotheses import f_table, joint_test
+from accentadapt.stats.mixed.lapses import fit_with_lapses
+from accentadapt.stats.mixed.logistic import LogisticFit
 from accentadapt.stats.mixed.prediction import linear_predictor, new_rows
+from accentadapt.stats.mixed.quadrature import QuadratureFit
 
 TEST_COLUMNS = ["estimate", "se", "df", "statistic", "p"]
 _TEST_INDEX = pd.Index(TEST_COLUMNS)
@@ -56,7 +60,12 @@ def lmer(
 
 @known_options
 def glmer(
-    formula: str, data: pd.DataFrame, *, coding: Codings = None, weights: str | ArrayLike | None = None
+    formula: str,
+    data: pd.DataFrame,
+    *,
+    lapse: bool = False,
+    coding: Codings = None,
+    weights: str | ArrayLike | None = None,
 ) -> "MixedModel":
     """A logistic mixed model, by Laplace's approximation.
 
@@ -67,10 +76,16 @@ def glmer(
         `cbind(right, wrong)`.
     data, coding
         As for `lmer`.
+    lapse
+        True fits P = λ/2 + (1 − λ) logistic(η), where λ is the share of trials on which anyone just guesses. The
+        model's `lapse` is its estimate, and the coefficients are for the other trials.
     weights
         A column, or a number for each row: how many trials the row stands for. The response is then a proportion.
     """
-    return MixedModel.fit(model_matrices(formula, data, logistic=True, coding=coding, weights=weights), "logistic")
+    if not isinstance(lapse, bool | np.bool_):
+        raise InputError(f"lapse is True or False, not {quoted(lapse)}. Its rate is estimated.")
+    matrices = model_matrices(formula, data, logistic=True, coding=coding, weights=weights)
+    return MixedModel.fit(matrices, "logistic with lapses" if lapse else "logistic")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -102,6 +117,18 @@ class MixedModel:
         return self.fit(self.matrices, "ML", self) if self.method == "REML" else self
 
     @property
+    def by_quadrature(self) -> bool:
+        """Whether the likelihood is summed over each level's effects, in place of Laplace's approximation."""
+        return isinstance(self._fit, QuadratureFit)
+
+    def by_laplace(self) -> "MixedModel":
+        """The same model, refitted if it was fitted by quadrature."""
+        if not self.by_quadrature:
+            return self
+        fit = fit_with_lapses(self.matrices, self._fit.theta, refine=False)
+        return replace(self, _fit=fit, estimates=fit.estimates, covariance=fit.covariance)
+
+    @property
     def formula(self) -> str:
         return self.matrices.predictors.formula.text
 
@@ -115,11 +142,25 @@ class MixedModel:
         return self._fit.sigma * self.matrices.mean_weight**0.5
 
     @property
+    def lapse(self) -> float:
+        """The share of trials that are guessed. It is 0 unless the model has lapses."""
+        return self._fit.lapse if isinstance(self._fit, LogisticFit) else 0.0
+
+    def lapse_interval(self, level: float = 0.95) -> tuple[float, float]:
+        """Wald's limits for the root of a lapse's odds, turned into rates. On that scale a rate near 0 has them too."""
+        if not (isinstance(self._fit, LogisticFit) and self.method == "logistic with lapses"):
+            raise InputError("this model has no lapses. Fit it with glmer and lapse=True.")
+        root, se = self._fit.lapse_root
+        low, high = _limits(pd.DataFrame({"estimate": [root], "se": se, "df": np.inf}), level).iloc[0]
+        return lapse_rate(max(low, 0)), lapse_rate(high)
+
+    @property
     def log_likelihood(self) -> float:
         return float(-self._fit.deviance / 2)
 
     @property
     def n_parameters(self) -> int:
+        # Every other method has a residual SD or a lapse rate.
         return len(self.estimates) + len(self._fit.theta) + (self.method != "logistic")
 
     @property
@@ -247,8 +288,9 @@ class MixedModel:
             raise InputError("the model fixes one of these means, since it has no intercept. Choose others with at.")
         tests = self._tests(wanted, df)
         table = tests[["estimate", "se", "df"]].join(_limits(tests, level))
-        if self.method == "logistic":
-            table[["probability", "probability_low", "probability_high"]] = expit(table[["estimate", "low", "high"]])
+        if is_logistic(self.method):
+            log_odds = table[["estimate", "low", "high"]].to_numpy()
+            table[["probability", "probability_low", "probability_high"]] = with_lapses(log_odds, self.lapse)
         return pd.concat([wanted.labels, table], axis=1)
 
     @known_options
@@ -312,7 +354,7 @@ class MixedModel:
             complete, matrices = new_rows(self.matrices, new, random_effects)
             predicted = np.full(len(new), np.nan)
             predicted[complete] = linear_predictor(matrices, self.estimates, effects, allow_new_levels)
-        return expit(predicted) if scale == "response" and self.method == "logistic" else predicted
+        return with_lapses(predicted, self.lapse) if scale == "response" and is_logistic(self.method) else predicted
 
     def simulate(self, seed: int | np.random.Generator | None = None) -> Floats:
         """A new response for each row, with new random effects."""
@@ -323,10 +365,10 @@ class MixedModel:
         for grouping in matrices.groupings:
             effects = rng.normal(size=(len(grouping.levels), len(grouping.effects))) @ roots[grouping.name].T
             predicted += np.sum(grouping.z * effects[grouping.codes], axis=1)
-        if self.method != "logistic":
+        if not is_logistic(self.method):
             return rng.normal(predicted, self.sigma / (1 if matrices.weights is None else np.sqrt(matrices.weights)))
         trials = 1 if matrices.trials is None else matrices.trials.astype(int)
-        return rng.binomial(trials, expit(predicted)).astype(float)
+        return rng.binomial(trials, with_lapses(predicted, self.lapse)).astype(float)
 
     def __repr__(self) -> str:
         lines = [
@@ -337,7 +379,10 @@ class MixedModel:
         for name, covariance in self.covariances.items():
             spreads = [f"{effect} {variance**0.5:.3g}" for effect, variance in zip(covariance, np.diag(covariance))]
             lines.append(f"SD by {name}: {', '.join(spreads)}")
-        if self.method != "logistic":
+        if self.method == "logistic with lapses":
+            low, high = self.lapse_interval()
+            lines.append(f"Lapse rate: {self.lapse:.3g} (95% interval {low:.3g} to {high:.3g})")
+        if not is_logistic(self.method):
             lines.append(f"Residual SD: {self.sigma:.3g}")
         if self.singular:
             lines.append("Singular fit: a variance is at zero, or a correlation at ±1.")
