@@ -1,6 +1,6 @@
 """Numbers as the field writes them."""
 
-from math import floor, log10
+from math import floor, isfinite, log10, nan
 
 
 def proportion(value: float, digits: int = 3) -> str:
@@ -21,5 +21,15 @@ def significant(value: float) -> str:
     return number(value, min(max(2 - floor(log10(abs(value) or 1)), 0), 8))
 
 
-def percent(share: float) -> str:
-    return f"{share:z.0%}".replace("-", "−")
+def percent(share: float, digits: int = 0) -> str:
+    return f"{share:z.{digits}%}".replace("-", "−")
+
+
+def with_interval(estimate: float, low: float = nan, high: float = nan, unit: str = "", also: str = "") -> str:
+    """.083 log odds (95% interval .014 to .152), with enough decimals for the largest. `also` joins the interval."""
+    largest = max(abs(value) for value in (estimate, low, high, 0) if isfinite(value))
+    digits = max(1 - floor(log10(largest)), 3) if largest > 1e-7 else 3
+    text = f"{proportion(estimate, digits)} {unit}".strip()
+    if not isfinite(low):
+        return text
+    return f"{text} (95% interval {proportion(low, digits)} to {proportion(high, digits)}{also and f', {also}'})"

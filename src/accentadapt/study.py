@@ -16,6 +16,7 @@ from accentadapt.analysis.experiment import Experiment
 from accentadapt.analysis.findings import Findings
 from accentadapt.analysis.runner import Progress, Runner
 from accentadapt.arrays import single_threaded
+from accentadapt.design.continuum import Measure
 from accentadapt.design.schema import check
 from accentadapt.design.spec import Power, Select, StudySpec, TaskName
 from accentadapt.errors import InputError, about, quoted, require_choice
@@ -31,7 +32,7 @@ from accentadapt.workflows.compare.workflow import compare
 from accentadapt.workflows.fit import fit
 from accentadapt.workflows.lists import lists
 from accentadapt.workflows.power.workflow import power
-from accentadapt.workflows.predict import predict
+from accentadapt.workflows.predict.workflow import predict
 from accentadapt.workflows.select.workflow import select
 
 Table: TypeAlias = Mapping[str, object]
@@ -172,6 +173,7 @@ class Study:
         items: Size | None = None,
         contrast: tuple[str, str] | None = None,
         phases: tuple[str, str] | None = None,
+        measure: Measure | None = None,
         seed: Seed = 0,
         jobs: int | None = None,
         scheduler: str | None = None,
@@ -186,7 +188,7 @@ class Study:
             How many resamples of the participants and items to analyse.
         participants, items
             How many each resample has in each condition, and how many items or pairs. By default, as observed.
-        contrast, phases
+        contrast, phases, measure
             The effect, as for `power`. By default it is that of `[power]`, or else the first that `compare` gives.
         seed
             The same seed gives the same numbers.
@@ -196,7 +198,8 @@ class Study:
         self._require("responses")
         runner = Runner(jobs, scheduler, checkpoints, progress)
         return self._ask(
-            seed, lambda experiment: bootstrap(experiment, runner, draws, participants, items, contrast, phases)
+            seed,
+            lambda experiment: bootstrap(experiment, runner, draws, participants, items, contrast, phases, measure),
         )
 
     @checked_options
@@ -223,7 +226,7 @@ class Study:
         *,
         contrast: Sequence[str] | None = None,
         phases: Sequence[str] | None = None,
-        measure: Literal["shift", "slope"] | None = None,
+        measure: Measure | None = None,
         formula: str | None = None,
         term: str | None = None,
         task: TaskName | None = None,
@@ -252,7 +255,8 @@ class Study:
             Two phases, the expected larger first: the change within participants. With two conditions, the effect is
             the difference between their changes.
         measure
-            On a continuum, whether the effect is a `shift` or a change of `slope`.
+            On a continuum, whether the effect is a `shift` or a change of `slope`. By default, the one that the
+            listener predicts more strongly.
         formula, term
             Your own analysis as an lme4 formula, and the term that it tests.
         task
@@ -288,6 +292,7 @@ class Study:
         k: int | None = None,
         contrast: Sequence[str] | None = None,
         phases: Sequence[str] | None = None,
+        measure: Measure | None = None,
         candidates: Table | Sequence[Table] | None = None,
         listeners: Sequence[str] | None = None,
         seed: int = 0,
@@ -298,7 +303,7 @@ class Study:
         ----------
         choose, k
             What to choose, and how many. By default, half of the test items.
-        contrast, phases
+        contrast, phases, measure
             The effect that is to be large, as for `power`.
         candidates
             A `where` to choose exposure or talkers from.

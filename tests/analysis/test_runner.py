@@ -82,10 +82,11 @@ def test_two_runs_in_one_folder_both_finish(path, alone, tmp_path):
 
 def test_the_checkpoint_lasts_until_the_result_is_saved(path, tmp_path):
     result = aa.Study.from_file(path).power(checkpoints=tmp_path, simulations=10)
+    finished = batches(tmp_path)
     (tmp_path / "power.csv").write_text("mine")
     with pytest.raises(aa.InputError):
         result.save(tmp_path)
-    assert len(batches(tmp_path)) == 2
+    assert finished and batches(tmp_path) == finished
     result.save(tmp_path / "elsewhere")
     assert not batches(tmp_path)
 

@@ -8,6 +8,8 @@ from scipy.special import expit
 
 import accentadapt as aa
 from accentadapt.stats.mixed import linear
+from accentadapt.stats.mixed.balanced import Balance
+from accentadapt.stats.mixed.structure import Structure
 
 
 def crossed(seed, people=14, items=8, keep=0.9):
@@ -194,7 +196,20 @@ def test_the_closed_form_for_a_balanced_design_is_what_the_search_finds(seed, ba
     with monkeypatch.context() as patch:
         patch.setattr("accentadapt.stats.mixed.linear.LinearFit.moved", None)
         solved = aa.lmer(formula, data)
-    monkeypatch.setattr("accentadapt.stats.mixed.linear.balanced_solution", lambda *_: None)
+    monkeypatch.setattr("accentadapt.stats.mixed.balanced.Balance.of", lambda *_: None)
     searched = aa.lmer(formula, data)
     assert solved.log_likelihood == pytest.approx(searched.log_likelihood, abs=1e-5)
     pd.testing.assert_frame_equal(solved.coefficients, searched.coefficients, rtol=0.01)
+    np.testing.assert_allclose(solved.random_effects["item"], searched.random_effects["item"], atol=0.002)
+
+
+@pytest.mark.parametrize("flaw", ["a covariate", "a missing row", "a missing main effect"])
+def test_a_design_that_is_nearly_balanced_is_searched(flaw):
+    rng = np.random.default_rng(0)
+    person, item, b = np.indices((12, 9, 2)).reshape(3, -1)
+    data = pd.DataFrame({"person": person, "item": item, "b": b * 2 - 1, "x": rng.normal(size=len(b))})
+    data["y"] = rng.normal(size=len(data)) + rng.normal(size=9)[item]
+    fixed = {"a covariate": "b + x", "a missing row": "b", "a missing main effect": "1"}[flaw]
+    rows = data[1:] if flaw == "a missing row" else data
+    assert Balance.of(Structure(aa.lmer(f"y ~ {fixed} + (1 + b | person) + (1 | item)", rows).matrices)) is None
+    assert Balance.of(Structure(aa.lmer("y ~ b + (1 + b | person) + (1 | item)", data).matrices)) is not None

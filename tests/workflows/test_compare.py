@@ -25,7 +25,7 @@ def segments():
 def test_english_gives_the_known_effects(shared):
     english = aa.Study.from_file(shared / "studies" / "english.toml")
     effect = english.compare().observed_effects.iloc[0]
-    assert tuple(effect[["observed", "se", "p", "predicted"]]) == pytest.approx((0.0416, 0.017, 0.02, 0.11), abs=0.003)
+    assert tuple(effect[["observed", "se", "p", "predicted"]]) == pytest.approx((0.0416, 0.017, 0.02, 0.075), abs=0.003)
     fit = (
         english.replace(responses={"file": "english-identification.csv", "task": "categorization"})
         .compare()

@@ -79,6 +79,6 @@ def test_groups_that_heard_different_parts_of_a_continuum_are_compared_on_the_sa
     assert whole.bootstrap(draws=20).replicates["estimate"].median() == pytest.approx(1, abs=0.3)
 
 
-def test_a_later_boundary_gives_more_b_in_every_pair_of_real_groups(shared):
+def test_an_earlier_boundary_gives_more_p_in_every_pair_of_real_groups(shared):
     effects = aa.Study.from_file(shared / "studies" / "vot.toml").compare().observed_effects
-    assert (effects[["observed", "predicted"]] < 0).all(axis=None)
+    assert (effects.query("measure == 'shift'")[["observed", "predicted"]] > 0).all(axis=None)

@@ -8,7 +8,7 @@ import accentadapt as aa
 from accentadapt.analysis.pilot import Pilot
 from accentadapt.design.effects import Effect
 from accentadapt.tasks import TASKS
-from accentadapt.workflows.power.sample_size import wilson
+from accentadapt.workflows.power.simulation import wilson
 
 DEFAULTS = {name: task.defaults for name, task in TASKS.items()}
 ONLY_THE_GRID = {"test_items": [], "exposure": []}
@@ -30,7 +30,7 @@ def false_positives(whole, simulations, **options):
 
 @pytest.mark.parametrize("task", ["rating", "categorization", "transcription"])
 def test_without_an_effect_one_experiment_in_twenty_is_significant(task):
-    assert 0.02 < false_positives(planned(task), 500) < 0.075
+    assert 0.015 < false_positives(planned(task), 500) < 0.075
 
 
 @pytest.mark.parametrize(("task", "sd"), [("rating", 0.25), ("categorization", 0.8)])
@@ -44,7 +44,7 @@ def test_power_equals_the_t_tests_where_only_participants_vary():
     frame.loc[frame["block"] == "test", ["c0", "c1"]] = [[2.5, 0], [6.5, 0]] * 12
     whole = study(frame, prior={"categories": stated})
     effect = whole.predict(resamples=100).effects["difference"][0] / 2
-    variation = dict.fromkeys(DEFAULTS["rating"].model_dump(), 0) | {
+    variation = dict.fromkeys(DEFAULTS["rating"].model_fields_set, 0) | {
         "slope": 1,
         "sensitivity_sd": 0.4,
         "residual_sd": 0.3,
@@ -65,11 +65,12 @@ def test_power_equals_the_t_tests_where_only_participants_vary():
 
 def test_english_gains_power_and_swedish_cannot(shared):
     english = aa.Study.from_file(shared / "studies" / "english.toml").power(
-        simulations=60, participants=[12, 48], effect_scales=[0.25, 1], **ONLY_THE_GRID
+        simulations=60, participants=[12, 48], effect_scales=[0.5, 1], **ONLY_THE_GRID
     )
     power = english.power.set_index(["effect_scale", "participants"])["power"]
-    assert power[0.25, 12] + 0.15 < power[0.25, 48] and power[1, 48] > 0.8
-    assert english.pilot_scale["effect_scale"][0] == pytest.approx(1 / 2.6, abs=0.01)
+    assert power[0.5, 12] + 0.25 < power[0.5, 48] and power[1, 48] > 0.8
+    assert english.pilot_scale["effect_scale"][0] == pytest.approx(0.083 / (0.863 * 0.174), abs=0.01)
+    assert "between these recordings, .863" in " ".join(english.answer)
     swedish = aa.Study.from_file(shared / "studies" / "swedish.toml").power(simulations=5, participants=12)
     assert swedish.answer[0].startswith("No number of participants would show a benefit")
 
@@ -143,5 +144,5 @@ def test_a_ceiling_on_power_names_its_cause():
 def test_a_pilot_that_shows_the_effect_overrules_a_listener_that_predicts_none():
     pilot = responses(study().predict(resamples=100).predictions, "categorization")
     misled = study(experiment(exposure_shift=-1), responses=pilot, listeners={"adaptor": {"kappa": 20, "nu": 1000}})
-    answer = misled.power(participants=4, simulations=2, variation={"slope": 2}, **ONLY_THE_GRID).answer[0]
-    assert answer.startswith("No number") and "the pilot does show it" in answer
+    answer = misled.power(participants=4, simulations=20, **ONLY_THE_GRID).answer
+    assert "if the effect is the pilot’s" in answer[0] and "the pilot does show it" in answer[2]

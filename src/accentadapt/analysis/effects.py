@@ -8,10 +8,12 @@ import pandas as pd
 from scipy.special import stdtrit
 
 from accentadapt.arrays import Floats
+from accentadapt.design.continuum import MEASURES, Continuum, Measure
 from accentadapt.design.effects import Effect
 from accentadapt.design.schedule import Schedule
 from accentadapt.errors import quoted
 from accentadapt.stats.formula.matrices import Matrices
+from accentadapt.stats.mixed.fitting import is_logistic
 from accentadapt.stats.mixed.model import MixedModel
 from accentadapt.tasks import Task
 from accentadapt.tasks.outcome import Outcome
@@ -39,9 +41,33 @@ class EffectModel:
     participant_slopes: bool = True
 
     @property
-    def formula(self) -> str:
+    def measure(self) -> str:
+        """What the effect is a difference in, as tables name it."""
+        return self.outcome.measure
+
+    @property
+    def scale(self) -> str:
+        return self.task.scale
+
+    @property
+    def in_words(self) -> str:
+        return self.task.in_words(self.outcome)
+
+    @property
+    def has_items(self) -> bool:
+        """Whether the items are a sample, with random effects."""
+        return True
+
+    @property
+    def _factors(self) -> tuple[list[str], list[str]]:
+        """The one between participants and the one within, if the effect has them."""
         between = ["condition"] if self.effect.versus is not None else []
         phase = ["phase"] if self.effect.versus_phase is not None else []
+        return between, phase
+
+    @property
+    def formula(self) -> str:
+        between, phase = self._factors
         category = ["category"] if self.outcome.crossed else []
         # Whatever varies within a participant, or within a unit, has a slope by them (Barr et al. 2013).
         by_participant = [*phase, *category] if self.participant_slopes else []
@@ -81,7 +107,100 @@ class EffectModel:
     def weights(self, matrices: Matrices, repeats: Floats | None = None) -> Floats:
         """The effect as a weighted sum of the rows' values, by least squares. For predictions, which have no noise."""
         root = np.ones(len(matrices.X)) if repeats is None else np.sqrt(repeats)
-        return self.factor * np.linalg.pinv(matrices.X * root[:, None])[-1] * root
+        return self.contrast(matrices)[0] @ np.linalg.pinv(matrices.X * root[:, None]) * root
+
+    def codes(self, matrices: Matrices) -> Floats:
+        """Values for the rows whose effect is 1, and that have no other."""
+        (contrast,) = self.contrast(matrices)
+        return matrices.X @ contrast / (contrast @ contrast)
+
+    def spreads(self, fit: MixedModel) -> dict[str, float]:
+        """The `Variation` in a fit. In each factor's effects, the last is the slope on what is tested."""
+        by_participant = _sds(fit, "participant")
+        by_unit = _sds(fit, self.outcome.unit)
+        spreads = {
+            "participant_sd": by_participant.iloc[0],
+            "sensitivity_sd": by_participant.get("category", 0.0),
+            "item_sd": by_unit.iloc[0],
+            "item_category_sd": by_unit.get("category", 0.0),
+            "item_condition_sd": by_unit.iloc[1] if "category" in by_unit else 0.0,
+            # A slope on the product of two codes is √2 times smaller than one on either, for the same spread in a test.
+            "item_effect_sd": by_unit.iloc[-1] * np.sqrt(self.factor),
+        }
+        if not is_logistic(fit.method):
+            spreads["residual_sd"] = fit.sigma
+        if "phase" in by_participant:
+            spreads["change_sd"] = by_participant.iloc[-1]
+        return spreads
+
+
+@dataclass(frozen=True, kw_only=True)
+class CurveModel(EffectModel):
+    """Each test and each participant has a psychometric curve. `step` is centred, so a shift is at the mean step."""
+
+    continuum: Continuum
+    of: Measure
+
+    @property
+    def measure(self) -> str:
+        return self.of
+
+    @property
+    def scale(self) -> str:
+        return self.continuum.scale(self.of)
+
+    @property
+    def in_words(self) -> str:
+        return self.continuum.in_words(self.of)
+
+    @property
+    def has_items(self) -> bool:
+        return False
+
+    @property
+    def formula(self) -> str:
+        between, phase = self._factors
+        random = "(1 + step | participant)" if self.participant_slopes else "(1 | participant)"
+        if phase and self.participant_slopes:
+            random += " + (0 + phase + phase:step || participant)"
+        return f"y ~ {'*'.join([*between, *phase, 'step'])} + {random}"
+
+    def matrices(self, rows: pd.DataFrame) -> Matrices:
+        return super().matrices(rows.assign(step=self.continuum.centred(rows)))
+
+    def contrast(self, matrices: Matrices) -> Floats:
+        between, phase = self._factors
+        term = ":".join([*between, *phase, *(["step"] if self.of == "slope" else [])])
+        return self.factor * self.continuum.sign * np.eye(len(matrices.names))[[matrices.names.index(term)]]
+
+    def spreads(self, fit: MixedModel) -> dict[str, float]:
+        sds = _sds(fit, "participant")
+        spreads = {"participant_sd": sds.iloc[0], "sensitivity_sd": sds["step"] * self.continuum.spread}
+        if "phase" in sds:
+            spreads |= {"change_sd": sds["phase"], "sensitivity_change_sd": sds.iloc[-1] * self.continuum.spread}
+        return spreads | {"lapse": fit.lapse}
+
+
+def effect_model(
+    task: Task, outcome: Outcome, effect: Effect, measure: Measure | None = None, participant_slopes: bool = True
+) -> EffectModel:
+    """`measure` is for a continuum, where it is by default the shift."""
+    if outcome.continuum is None:
+        return EffectModel(task, outcome, effect, participant_slopes)
+    return CurveModel(task, outcome, effect, participant_slopes, continuum=outcome.continuum, of=measure or "shift")
+
+
+def effect_models(
+    task: Task, outcome: Outcome, effect: Effect, first: Measure | None, participant_slopes: bool = True
+) -> list[EffectModel]:
+    """One for each measure of the effect. On a continuum there are two, with the same formula, and `first` leads."""
+    measures = sorted(MEASURES, key=lambda measure: measure != first) if outcome.continuum else [None]
+    return [effect_model(task, outcome, effect, measure, participant_slopes) for measure in measures]
+
+
+def _sds(model: MixedModel, group: str) -> pd.Series:
+    covariance = model.covariances[group]
+    return pd.Series(np.sqrt(np.diag(covariance)), covariance.index)
 
 
 def different_items(effect: Effect, schedule: Schedule) -> str | None:

@@ -6,6 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 from accentadapt.design.blocks import planned_schedule
+from accentadapt.design.continuum import Continuum
 from accentadapt.design.effects import Effect, chosen_effect
 from accentadapt.design.own_trials import TRIAL_COLUMNS, OwnTrials
 from accentadapt.design.recipes import Recipe
@@ -15,6 +16,7 @@ from accentadapt.errors import InputError, listing, quoted
 from accentadapt.kinds import open_kind
 from accentadapt.kinds.forecast import Forecast
 from accentadapt.tasks import TASKS, Task
+from accentadapt.tasks.outcome import Outcome
 
 
 class Experiment:
@@ -70,7 +72,14 @@ class Experiment:
             raise InputError(
                 f"the task for this kind of study is one of {listing(self.kind.tasks)}, not {quoted(name)}."
             )
-        return TASKS[name]
+        return TASKS[name].along(self.continuum) if self.continuum else TASKS[name]
+
+    @cached_property
+    def continuum(self) -> Continuum | None:
+        return self.kind.continuum(self.schedule)
+
+    def outcome(self, schedule: Schedule, task: Task) -> Outcome:
+        return Outcome.of(schedule.answered, self.kind.categories, task.continuum)
 
     @property
     def plan(self) -> Power:

@@ -63,7 +63,7 @@ class Likelihood:
 
     def named(self, z: Floats) -> dict[str, Floats]:
         """Each parameter's values."""
-        return self.free.named(z[..., : self.free.size]) | self.responses.task.link(z[..., self.free.size :])
+        return self.free.named(z[..., : self.free.size]) | self.responses.task.link_parameters(z[..., self.free.size :])
 
     def listener(self, z: Floats) -> Listener:
         """The batch of listeners with these parameters, before exposure."""
@@ -88,7 +88,7 @@ class Likelihood:
         for start in range(0, len(z), self._batch):
             batch = z[start : start + self._batch]
             by_cell = self._by_cell(batch) if self.free.size else self._fixed_predictions
-            link = self.responses.task.link(batch[:, None, self.free.size :])
+            link = self.responses.task.link_parameters(batch[:, None, self.free.size :])
             yield np.broadcast_to(by_cell, (len(batch), *by_cell.shape[1:])), link
 
     def _by_cell(self, z: Floats) -> Floats:

@@ -1,37 +1,58 @@
 """How predictions become responses, and how participants and items vary: from a pilot, or by default."""
 
-from dataclasses import dataclass
-from typing import Self
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Self
 
 import numpy as np
 import pandas as pd
 
-from accentadapt.analysis.effects import EffectModel, EffectTest
+from accentadapt.analysis.curves import NO_EFFECT
+from accentadapt.analysis.effects import EffectTest, effect_model
+from accentadapt.analysis.expectations import Expectations
 from accentadapt.analysis.experiment import Experiment
+from accentadapt.analysis.observed import ObservedEffect
+from accentadapt.analysis.population import Population
 from accentadapt.analysis.responses import Responses
+from accentadapt.design.continuum import Measure
 from accentadapt.design.effects import Effect
 from accentadapt.design.schedule import Test
 from accentadapt.design.spec import Variation
 from accentadapt.errors import AccentAdaptError, InputError, listing
 from accentadapt.stats.mixed.model import MixedModel
+from accentadapt.stats.ratios import ratio_limits
+from accentadapt.tasks.links.base import Expectation, Slope
+
+
+class Share(NamedTuple):
+    """Of the listener's effect, with 95% limits. All NaN if it predicts none."""
+
+    estimate: float = np.nan
+    low: float = np.nan
+    high: float = np.nan
 
 
 @dataclass(frozen=True, eq=False)
 class Pilot:
-    """What the study's responses measured, and the test of the effect in them."""
+    """What the study's responses measured.
 
-    responses: Responses
-    model: EffectModel
+    Attributes
+    ----------
+    spreads
+        How participants and items vary around the `fit`.
+    variation
+        The link, and how they vary around the listener. Items vary less, by what it predicts of them.
+    """
+
+    observed: ObservedEffect
+    fit: MixedModel
+    slope: Slope
+    share: Share
+    spreads: Variation
     variation: Variation
-    observed: EffectTest
-
-    @property
-    def rows(self) -> pd.DataFrame:
-        """The responses that the effect is tested on."""
-        return self.responses.trials[self.responses.for_effect(self.model.effect)]
 
     @classmethod
-    def of(cls, experiment: Experiment, effect: Effect | None) -> Self | None:
+    def of(cls, experiment: Experiment, effect: Effect | None, measure: Measure | None = None) -> Self | None:
         """None if the study has no responses to the planned task, or is not to use them."""
         source = experiment.spec.responses
         if effect is None or source is None or not experiment.plan.pilot or source.task != experiment.planned_task.name:
@@ -39,39 +60,83 @@ class Pilot:
         try:
             if source.trial_by_trial and not _has_answers(experiment, effect):
                 return None
-            return cls._measure(experiment, effect)
+            return cls._measure(experiment, effect, measure)
         except AccentAdaptError as error:
             raise type(error)(
                 f"the pilot cannot be used: {error} To plan without it, set pilot = false in [power]."
             ) from None
 
     @classmethod
-    def _measure(cls, experiment: Experiment, effect: Effect) -> Self:
+    def _measure(cls, experiment: Experiment, effect: Effect, measure: Measure | None) -> Self:
         responses = Responses.read(experiment)
         responses.schedule.require_one_group_each()
-        task = responses.task
-        outcome = responses.outcome
-        trials = responses.with_predictions(experiment.forecast(responses.schedule).expected(experiment.recipes[0]))
-        answered = set(trials[["condition", "phase"]].itertuples(index=False, name=None))
+        answered = set(responses.trials[["condition", "phase"]].itertuples(index=False, name=None))
         if missing := [test for test in effect.signs if test not in answered]:
             raise InputError(f"it has no responses in {listing(_named(test, effect) for test in missing)}.")
 
         # The slopes are always measured, whatever analysis is being planned.
-        model = EffectModel(task, outcome, effect)
-        rows = trials[responses.for_effect(effect)]
-        fit = MixedModel.fit(model.matrices(rows), task.method)
-        link = MixedModel.fit(task.matrices(task.link_formula(trials, outcome, True), trials, outcome), task.method)
-        measured = _spreads(model, fit) | task.from_link(_link_values(link, outcome.unit), rows, outcome)
+        task = responses.task
+        observed = ObservedEffect.of(responses, effect_model(task, responses.outcome, effect, measure))
+        fit = observed.fit
+        if isinstance(fit, AccentAdaptError):
+            raise fit
+        listener = responses.expected(Expectations(experiment, responses.schedule).expected())
+        slope = task.link.given_slope(given_variation(experiment)) or task.link.slope(listener, responses.trials)
+        share = _share(observed.test, observed.conversion * observed.predicted(listener), slope)
 
-        rounded = {name: round(float(value), 6) for name, value in measured.items()}
-        variation = task.defaults.model_copy(update={**rounded, "trials": _trials(rows, experiment)})
-        return cls(responses, model, variation, model.test(fit, rows["participant"].nunique()))
+        own = task.link.at_its_word(observed.in_rows(listener), observed.rows)
+        spreads = observed.model.spreads(fit) | {"trials": _trials(observed.rows, experiment)}
+        total = _updated(task.defaults, own | spreads)
+        shown = float(np.clip(np.nan_to_num(share.estimate), 0, 1))
+        fitted = dict(zip(fit.matrices.names, fit.estimates)) | {"lapse": fit.lapse}
+        linked = _updated(total, task.link.measured(observed.in_rows(listener), observed.rows, shown, slope, fitted))
+        return cls(observed, fit, slope, share, total, _around_listener(observed, listener, shown, linked))
 
 
-def planned_variation(experiment: Experiment, pilot: Pilot | None) -> Variation:
-    """What the study sets comes first, then what a pilot measured, and then the task's defaults."""
-    known = pilot.variation if pilot else experiment.planned_task.defaults
-    return known.model_copy(update=experiment.plan.variation.model_dump(exclude_unset=True))
+def planned_variation(
+    experiment: Experiment, measured: Variation | None, listener: Expectation, trials: pd.DataFrame
+) -> Variation:
+    """What the study sets comes first, then what a pilot `measured`, and then the task's defaults."""
+    task = experiment.planned_task
+    known = measured or _updated(task.defaults, task.link.at_its_word(listener, trials))
+    return known.model_copy(update=given_variation(experiment))
+
+
+def given_variation(experiment: Experiment) -> dict[str, float]:
+    return experiment.planned_task.link.migrated(experiment.plan.variation.model_dump(exclude_unset=True))
+
+
+def _updated(variation: Variation, values: Mapping[str, float]) -> Variation:
+    """Six decimals are plenty, and are easier to read in a study file."""
+    rounded = {name: value if isinstance(value, int) else round(float(value), 6) for name, value in values.items()}
+    return variation.model_copy(update=rounded)
+
+
+def _share(observed: EffectTest, predicted: float, slope: Slope) -> Share:
+    """The slope is an estimate too, so the limits are Fieller's."""
+    if not abs(predicted * slope.estimate) > NO_EFFECT * observed.se:
+        return Share()
+    share = observed.estimate / (predicted * slope.estimate)
+    own = (observed.se / predicted) ** 2
+    of_slope = (share * slope.se) ** 2
+    df = (own + of_slope) ** 2 / (own**2 / observed.df + of_slope**2 / slope.df)
+    estimates = np.array([observed.estimate / predicted, slope.estimate])
+    return Share(share, *ratio_limits(estimates, np.diag([own, slope.se**2]), df))
+
+
+def _around_listener(observed: ObservedEffect, listener: Expectation, share: float, total: Variation) -> Variation:
+    """Simulated items differ as the listener says, so that part of their variation must not be drawn again."""
+    model = observed.model
+    if model.outcome.continuum:
+        return total
+    own = observed.in_rows(listener)
+    levels = Population.of(model.task, total, model.outcome, observed.rows, own).levels(own, observed.rows, share)
+    try:
+        left = model.spreads(MixedModel.fit(replace(observed.matrices, offset=levels), model.task.method))
+    except AccentAdaptError:
+        return total
+    of_items = {name: min(sd, getattr(total, name)) for name, sd in left.items() if name.startswith("item_")}
+    return _updated(total, of_items)
 
 
 def _has_answers(experiment: Experiment, effect: Effect) -> bool:
@@ -83,38 +148,6 @@ def _has_answers(experiment: Experiment, effect: Effect) -> bool:
 
 def _named(test: Test, effect: Effect) -> str:
     return test.condition if effect.versus_phase is None else f"{test.condition}, {test.phase}"
-
-
-def _sds(model: MixedModel, group: str) -> pd.Series:
-    covariance = model.covariances[group]
-    return pd.Series(np.sqrt(np.diag(covariance)), covariance.index)
-
-
-def _link_values(link: MixedModel, unit: str) -> dict[str, float]:
-    intercept, slope = link.estimates[:2]
-    spreads = {"slope_sd": _sds(link, "participant").iloc[-1], "item_sd": _sds(link, unit).iloc[0]}
-    return {"intercept": intercept, "slope": slope, **spreads}
-
-
-def _spreads(model: EffectModel, fit: MixedModel) -> dict[str, float]:
-    """From the effect's model. In each factor's effects, the last is the slope on what is tested."""
-    by_participant = _sds(fit, "participant")
-    by_unit = _sds(fit, model.outcome.unit)
-    spreads = {
-        "intercept": fit.estimates[0],
-        "participant_sd": by_participant.iloc[0],
-        "item_sd": by_unit.iloc[0],
-        "item_category_sd": by_unit.get("category", 0),
-        "item_condition_sd": by_unit.iloc[1] if "category" in by_unit else 0,
-        # A slope on the product of two codes is √2 times smaller than one on either, for the same spread in each test.
-        "item_effect_sd": by_unit.iloc[-1] * np.sqrt(model.factor),
-        "residual_sd": 0 if fit.method == "logistic" else fit.sigma,
-    }
-    if "category" in by_participant:
-        spreads["sensitivity_sd"] = by_participant["category"]
-    if "phase" in by_participant:
-        spreads["change_sd"] = by_participant.iloc[-1]
-    return spreads
 
 
 def _trials(rows: pd.DataFrame, experiment: Experiment) -> int:

@@ -1,6 +1,8 @@
 """Participants' responses, joined to the schedule and scored."""
 
 from dataclasses import dataclass
+from functools import cached_property
+from hashlib import sha256
 from typing import Self
 
 import numpy as np
@@ -16,6 +18,7 @@ from accentadapt.design.stimuli import find_rows
 from accentadapt.errors import InputError, about, counted, listing, quoted
 from accentadapt.files.tables import require_filled
 from accentadapt.tasks import Task
+from accentadapt.tasks.links.base import Expectation
 from accentadapt.tasks.outcome import Outcome
 
 _GIVEN = ["participant", "response", "rated_as", "keywords"]
@@ -52,7 +55,7 @@ class Responses:
             table = open_source(source, experiment.folder, ["participant", "item", "response", *task.columns], optional)
             experiment.hashes |= table.hashes
 
-        outcome = Outcome.of(schedule.answered, experiment.kind.categories)
+        outcome = experiment.outcome(schedule, task)
         with about(table.name):
             if source.trial_by_trial:
                 given, cells, cell = _in_own_trials(table.frame, schedule, task)
@@ -67,18 +70,29 @@ class Responses:
             notes.append(f"Each of {people} learned from their own earlier trials, {labels} labels.")
         return cls(source, task, outcome, schedule, cells, trials, notes)
 
+    @cached_property
+    def fingerprint(self) -> str:
+        """The same for the same responses, in any order and under any names for their participants and conditions."""
+        counts = pd.crosstab(self.trials["participant"], self.trials["response"]).to_numpy()
+        return sha256(repr(sorted(np.sort(counts).tolist())).encode()).hexdigest()[:16]
+
     def predicted(self, predictions: Floats) -> Floats:
         """Each response's p or log p (..., responses), from the schedule's (..., outcomes, answered trials)."""
         return self.outcome.predicted(self.trials, self.cells.mean(predictions))
 
+    def expected(self, listener: Expectation) -> Expectation:
+        """The same, for both parts of an expectation."""
+        unexposed = self.predicted(listener.unexposed)
+        return Expectation(unexposed, self.predicted(listener.at(1)) - unexposed)
+
     def for_effect(self, effect: Effect) -> Mask:
         """Which trials test an effect.
 
-        A study may list a whole continuum, of which each group heard a part. The steps that only one heard tell where
-        its part lay, and not what it learned.
+        A study may list a whole range of tokens, of which each group heard a part. Unless a curve is fitted, those that
+        only one heard tell where its part lay, and not what it learned.
         """
         used = effect.is_in(self.trials)
-        if self.outcome.labelled or effect.imbalance(self.schedule).in_items:
+        if self.outcome.labelled or self.outcome.continuum or effect.imbalance(self.schedule).in_items:
             return used.to_numpy()
         shared = used & self.trials["stimulus"].isin(self.shared_stimuli(effect))
         return (shared if shared.any() else used).to_numpy()
@@ -88,9 +102,6 @@ class Responses:
         heard = self.trials.loc[effect.is_in(self.trials), ["condition", "phase", "stimulus"]].drop_duplicates()
         tests = heard["stimulus"].value_counts()
         return tests.index[tests == len(effect.signs)]
-
-    def with_predictions(self, predictions: Floats) -> pd.DataFrame:
-        return self.trials.assign(**{self.task.predictor: self.predicted(predictions)})
 
 
 def _in_own_trials(frame: pd.DataFrame, schedule: Schedule, task: Task) -> tuple[pd.DataFrame, Cells, np.ndarray]:

@@ -22,6 +22,7 @@ Scheduler = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on t
 Contrast = Annotated[
     tuple[str, str] | None, typer.Option(metavar="BETTER WORSE", help="Two conditions, in place of the study's.")
 ]
+Measure = Annotated[str | None, typer.Option(help="On a continuum: shift or slope. [default: the one predicted more]")]
 Phases = Annotated[
     tuple[str, str] | None, typer.Option(metavar="LARGER SMALLER", help="Two phases: the change within participants.")
 ]
@@ -77,13 +78,14 @@ def power(
     scheduler: Scheduler = None,
     contrast: Contrast = None,
     phases: Phases = None,
-    simulations: Annotated[int | None, typer.Option(help="Experiments at each size. [default: 1000]")] = None,
+    measure: Measure = None,
+    simulations: Annotated[int | None, typer.Option(help="Experiments at each size. [default: 250]")] = None,
 ) -> None:
     """How many participants does it take?"""
     begin("power", out)
     with _running(out, jobs, scheduler) as running:
         result = aa.Study.from_file(study).power(
-            seed=seed, contrast=contrast, phases=phases, simulations=simulations, **running
+            seed=seed, contrast=contrast, phases=phases, measure=_any(measure), simulations=simulations, **running
         )
     finish(result, out)
 
@@ -95,12 +97,18 @@ def select(
     seed: Seed = 0,
     contrast: Contrast = None,
     phases: Phases = None,
+    measure: Measure = None,
     choose: Annotated[str | None, typer.Option(help="test, exposure or talkers. [default: test]")] = None,
     k: Annotated[int | None, typer.Option("--k", "-k", help="How many to choose.")] = None,
 ) -> None:
     """Which items or talkers would work best?"""
     begin("select", out)
-    finish(aa.Study.from_file(study).select(seed=seed, contrast=contrast, phases=phases, choose=_any(choose), k=k), out)
+    finish(
+        aa.Study.from_file(study).select(
+            seed=seed, contrast=contrast, phases=phases, measure=_any(measure), choose=_any(choose), k=k
+        ),
+        out,
+    )
 
 
 @app.command()
@@ -147,6 +155,7 @@ def bootstrap(
     scheduler: Scheduler = None,
     contrast: Contrast = None,
     phases: Phases = None,
+    measure: Measure = None,
     draws: Annotated[int, typer.Option(help="Bootstrap draws.")] = 1000,
     participants: Annotated[int | None, typer.Option(help="In each condition. [default: as observed]")] = None,
     items: Annotated[int | None, typer.Option(help="Items, or pairs. [default: as observed]")] = None,
@@ -155,7 +164,14 @@ def bootstrap(
     begin("bootstrap", out)
     with _running(out, jobs, scheduler) as running:
         result = aa.Study.from_file(study).bootstrap(
-            draws=draws, participants=participants, items=items, contrast=contrast, phases=phases, seed=seed, **running
+            draws=draws,
+            participants=participants,
+            items=items,
+            contrast=contrast,
+            phases=phases,
+            measure=_any(measure),
+            seed=seed,
+            **running,
         )
     finish(result, out)
 

@@ -1,7 +1,7 @@
 """The differences that a schedule lets one ask about: between groups, between phases, and between groups' changes."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations
 
 import numpy as np
@@ -55,6 +55,13 @@ class Effect:
     def is_same_as(self, other: "Effect") -> bool:
         """Whichever way round it is put."""
         return set(self.signs) == set(other.signs)
+
+    def reversed(self) -> "Effect":
+        """The same difference, taken the other way."""
+        if self.versus is not None:
+            return replace(self, condition=self.versus, versus=self.condition)
+        assert self.versus_phase is not None
+        return replace(self, phase=self.versus_phase, versus_phase=self.phase)
 
     def described(self, schedule: Schedule) -> str:
         """A noun phrase, which names the phase wherever there is more than one."""

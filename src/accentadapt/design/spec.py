@@ -6,6 +6,7 @@ from typing import Annotated, Any, ClassVar, Literal, Self
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from accentadapt.cues.correction.scales import Scale
+from accentadapt.design.continuum import Measure
 from accentadapt.design.schema import Cell, Count, Distinct, Label, Number, Settings, Where
 from accentadapt.design.where import columns_of
 from accentadapt.files.tables import is_frame
@@ -79,6 +80,7 @@ class TokenSource(Source):
 
     cues: Annotated[Distinct[Label], Field(max_length=MAX_CUES)]
     units: Units = Field(default={})
+    continuum: Literal[False] | Label | None = None
 
     @model_validator(mode="after")
     def _units_are_of_cues(self) -> Self:
@@ -244,9 +246,13 @@ class Variation(Settings):
 
     intercept: Number = 0.0
     slope: Number = 0.0
+    bias: Number = 0.0
+    sharpness: Number = 1.0
+    lapse: Annotated[Number, Field(ge=0, le=1)] = 0.0
     participant_sd: SD = 0.0
     sensitivity_sd: SD = 0.0
     change_sd: SD = 0.0
+    sensitivity_change_sd: SD = 0.0
     item_sd: SD = 0.0
     item_category_sd: SD = 0.0
     item_condition_sd: SD = 0.0
@@ -258,7 +264,7 @@ class Variation(Settings):
 class Power(Settings):
     contrast: tuple[Label, Label] | None = None
     phases: tuple[Label, Label] | None = None
-    measure: Literal["shift", "slope"] | None = None
+    measure: Measure | None = None
     formula: str | None = None
     term: str | None = None
     task: TaskName | None = None
@@ -268,7 +274,7 @@ class Power(Settings):
     effect_scales: Annotated[Distinct[Annotated[Number, Field(ge=0, le=10)]], Field(max_length=20)] = Field(
         default=[0.0, 0.25, 0.5, 1.0]
     )
-    simulations: Annotated[Count, Field(le=1_000_000)] = 1000
+    simulations: Annotated[Count, Field(le=1_000_000)] = 250
     target: Annotated[Number, Field(gt=0.05, lt=1)] = 0.8
     test_items: Annotated[list[Annotated[Count, Field(ge=3)]], Field(max_length=20)] | None = None
     exposure: Annotated[list[Annotated[Number, Field(gt=0, le=1)]], Field(max_length=20)] | None = None
@@ -286,6 +292,7 @@ class Power(Settings):
 class Select(Settings):
     contrast: tuple[Label, Label] | None = None
     phases: tuple[Label, Label] | None = None
+    measure: Measure | None = None
     choose: Literal["test", "exposure", "talkers"] = "test"
     k: Count | None = None
     candidates: Where | None = None

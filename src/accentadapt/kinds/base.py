@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from accentadapt.arrays import Floats, Integers, Mask
+from accentadapt.design.continuum import Continuum
 from accentadapt.design.recipes import Recipe
 from accentadapt.design.schedule import Schedule
 from accentadapt.design.spec import TaskName
@@ -78,7 +79,7 @@ class Predicted:
     """The tables that a prediction is put into words from, for the last phase alone.
 
     If the conditions' tests differ, `baselines` names each one's counterpart without exposure. `planned` is the pair
-    of conditions that the study is about, if it says.
+    of conditions that the study is about, if it says. If it `has_curves`, their effects are told elsewhere.
     """
 
     schedule: Schedule
@@ -86,6 +87,7 @@ class Predicted:
     effects: pd.DataFrame
     baselines: Mapping[str, str]
     planned: tuple[str, str] | None
+    has_curves: bool
 
 
 class Kind(ABC):
@@ -130,6 +132,10 @@ class Kind(ABC):
     @abstractmethod
     def described(self, stimuli: Integers) -> pd.DataFrame:
         """A row for each of these stimuli, with what the user's table says of it."""
+
+    def continuum(self, schedule: Schedule) -> Continuum | None:
+        """What the schedule's tests are steps along, if anything."""
+        return None
 
     @abstractmethod
     def check(self, schedule: Schedule) -> None:

@@ -4,7 +4,7 @@ Each module imported here registers the sections for its workflow. The other nam
 a result whose `evidence` is a list of sections shows those.
 """
 
-from accentadapt.report import comparison, fit, measurements, planning, prediction, segment_errors
+from accentadapt.report import comparison, fit, measurements, power, prediction, segment_errors, selection
 from accentadapt.report.comparison import folds_figure, linearity_figure
 from accentadapt.report.cues.space import CueSpace, View, beliefs
 from accentadapt.report.dots import Dots, dot_panel

@@ -37,7 +37,7 @@ def listener_assumptions(recipes: list[Recipe]) -> list[str]:
         settings = "".join(
             f", {key} = {value}"
             for key, value in recipe.parameters.items()
-            if key not in (*recipe.point, *recipe.parameters.get("free", ()), "posterior")
+            if key not in (*recipe.point, *recipe.parameters.get("free", ()), "posterior", "fitted_to")
             and not _is_default(recipe.model, key, value)
         )
         name = recipe.family
@@ -47,7 +47,7 @@ def listener_assumptions(recipes: list[Recipe]) -> list[str]:
 
 def cue_assumptions(kind: Cues, schedule: Schedule) -> list[str]:
     if kind.prior is None:
-        prior = "Earlier experience is as the study file states it, so the intervals resample only the test items."
+        prior = "Earlier experience is as the study file states it, so the intervals have no doubt about it."
     else:
         talkers = kind.prior["talker"].nunique() if "talker" in kind.prior else 1
         prior = (

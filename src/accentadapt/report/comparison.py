@@ -5,6 +5,7 @@ import pandas as pd
 from accentadapt.analysis.findings import Findings
 from accentadapt.design.recipes import Recipe
 from accentadapt.report.assumptions import listener_assumptions
+from accentadapt.report.curves import curves_section
 from accentadapt.report.figure import (
     DIVERGING,
     GREY,
@@ -30,6 +31,8 @@ _MOST_LISTENERS = 6
 @sections.register
 def _(evidence: Comparison, result: Findings) -> list[Section]:
     found = []
+    if continuum := evidence.responses.outcome.continuum:
+        found.append(curves_section(result.boundaries, continuum, evidence.responses.trials, evidence.curves))
     if len(result.observed_effects):
         found.append(Section("Observed and predicted effects", _effects(evidence, result.observed_effects)))
     scatter = _items(evidence, result.item_means)
@@ -44,14 +47,21 @@ def _(evidence: Comparison, result: Findings) -> list[Section]:
 
 @sections.register
 def _(evidence: Bootstrap, result: Findings) -> list[Section]:
-    bars = histogram(result.replicates["estimate"], 40)
-    panel = Panel([bars], titled(f"effect ({evidence.model.task.scale})"), titled("resamples"), rules=[("x", 0)])
+    model = evidence.model
+    bars = histogram(result.replicates["difference"], 40)
+    panel = Panel([bars], titled(f"difference ({model.scale})"), titled("resamples"), rules=[("x", 0)])
+    drawn = "participants within conditions, and items" if model.has_items else "participants within conditions"
     method = (
-        "Each resample draws participants within conditions and items, with replacement, gives every draw an id of "
-        f"its own, and fits {evidence.model.formula}. An item drawn twice repeats its noise, so significant "
-        "results in both directions are more common than in new experiments. To plan one, use power."
+        f"Each resample draws {drawn}, with replacement. It gives every draw an id of its own, and fits "
+        f"{model.formula}."
     )
-    return [Section("The resamples", [Figure("The effect in each resample.", [panel]), method, result.bootstrap])]
+    if model.has_items:
+        method += (
+            " An item drawn twice repeats its noise, so significant results in both directions are more common than "
+            "in new experiments. To plan one, use power."
+        )
+    table = result.bootstrap.drop(columns=["low", "high"])
+    return [Section("The resamples", [Figure("The difference in each resample.", [panel]), method, table])]
 
 
 def _contrast_name(effect: pd.Series, has_phases: bool) -> str:
@@ -63,39 +73,40 @@ def _contrast_name(effect: pd.Series, has_phases: bool) -> str:
 def _effects(evidence: Comparison, effects: pd.DataFrame) -> list[Part]:
     has_phases = len(evidence.responses.schedule.phases) > 1
     effects = effects.assign(contrast=effects.apply(_contrast_name, axis=1, has_phases=has_phases))
+    scales = {own.model.measure: own.model.scale for own in evidence.observed}
+    figures = [
+        _differences(
+            rows,
+            {"shift": "shift", "slope": "difference in slope"}.get(str(measure), "difference"),
+            scales[str(measure)],
+        )
+        for measure, rows in effects.groupby("measure", sort=False)
+    ]
+    text = (
+        f"The models are {'; '.join(evidence.formulas)}, with factors coded ±1. A singular fit has a variance at zero "
+        "or a correlation at ±1, which is common with these slopes and leaves the test usable."
+    )
+    names = {"difference_low": "low", "difference_high": "high", "predicted_difference": "predicted"}
+    shown = ["listener", "contrast", *(["measure"] if len(scales) > 1 else []), "difference", "difference_low"]
+    shown += ["difference_high", "df", "p", "singular", "predicted_difference"]
+    shown += [] if effects["same_items"].all() else ["same_items"]
+    return [*figures, text, effects[shown].rename(columns=names)]
+
+
+def _differences(effects: pd.DataFrame, name: str, scale: str) -> Figure:
     listeners = list(effects.groupby("listener", sort=False))[:_MOST_LISTENERS]
     first = listeners[0][1]
-    bars = error_bars(first["observed"], first["low"], first["high"])
+    bars = error_bars(first["difference"], first["difference_low"], first["difference_high"])
     common = {"type": "scatter", "mode": "markers", "y": first["contrast"]}
-    traces = [
-        {
-            **common,
-            "name": "participants",
-            "x": first["observed"],
-            "error_x": bars,
-            "marker": {"color": "#000", "size": 11},
-        }
-    ]
-    for i, (name, rows) in enumerate(listeners):
+    black = {"color": "#000", "size": 11}
+    traces = [{**common, "name": "participants", "x": first["difference"], "error_x": bars, "marker": black}]
+    for i, (listener, rows) in enumerate(listeners):
         marker = {"color": colour(i), "symbol": symbol(i + 1), "size": 11}
-        traces.append({**common, "name": f"predicted: {name}", "x": rows["predicted"], "marker": marker})
+        traces.append({**common, "name": f"predicted: {listener}", "x": rows["predicted_difference"], "marker": marker})
     y = titled("", type="category", autorange="reversed")
-    panel = Panel(traces, titled(f"effect ({evidence.responses.task.scale})"), y, rules=[("x", 0)])
-    text = (
-        f"The models are {'; '.join(evidence.formulas)}, with predictors coded ±1. An effect is half the "
-        "difference between two conditions, two phases, or two conditions’ changes. Predicted effects pass through "
-        "the fitted link. A singular fit has a variance at zero or a correlation at ±1, which is common with these "
-        "slopes and leaves the test usable."
-    )
-    hidden = ["contrast", "statistic", "measure", "difference", "difference_se"]
-    hidden += [] if has_phases else ["phase", "versus_phase"]
-    hidden += ["same_items"] if effects["same_items"].all() else []
-    caption = "The participants’ effect with its 95% interval, beside what each listener predicts."
-    return [
-        Figure(caption, [panel], row_height=120 + 30 * len(first)),
-        text,
-        effects.drop(columns=hidden),
-    ]
+    panel = Panel(traces, titled(f"{name} ({scale})"), y, rules=[("x", 0)])
+    caption = f"The participants’ {name} with its 95% interval, beside what each listener predicts."
+    return Figure(caption, [panel], row_height=120 + 30 * len(first))
 
 
 def _agreement(evidence: Comparison, comparison: pd.DataFrame) -> list[Part]:
@@ -107,15 +118,18 @@ def _agreement(evidence: Comparison, comparison: pd.DataFrame) -> list[Part]:
     )
     sizes = (
         "R² is over the means of items within conditions and phases, and the noise ceiling is the most that any model "
-        "could explain of them. The link slope puts a predicted effect on the scale of the responses, and is from "
-        f"{evidence.link_formula}."
+        "could explain of them."
     )
+    if evidence.slope.source:
+        sizes += " The link slope puts a predicted effect on the scale of the responses."
     slopes = ["slope", "p", "beyond_category_slope", "beyond_category_p", "exposure_slope", "exposure_p"]
     return [
         tests,
         comparison[["listener", *slopes]].dropna(axis=1, how="all"),
         sizes,
-        comparison[["listener", "r_squared", "noise_ceiling", "link_slope", "bic"]],
+        comparison[
+            ["listener", "r_squared", "noise_ceiling", *(["link_slope"] if evidence.slope.source else []), "bic"]
+        ],
     ]
 
 
@@ -159,8 +173,7 @@ def bayes_section(evidence: Comparison, result: Findings) -> Section:
             panels.append(_heat_map(recipes, rows.set_index("listener")["two_log_b"], f"{family} over\n{rival}"))
     scale = {
         "colorscale": DIVERGING,
-        "cmin": -15,
-        "cmax": 15,
+        "cmid": 0,
         "colorbar": {"title": {"text": "2 ln B"}, "thickness": 12},
     }
     caption = "2 ln B over each grid. The table below says which of these leads are clear."

@@ -7,10 +7,11 @@ from accentadapt.kinds.base import Kind
 from accentadapt.kinds.cues.kind import Cues
 from accentadapt.kinds.segments.kind import Segments
 from accentadapt.report.cues.prediction import cue_sections
+from accentadapt.report.curves import curves_section
 from accentadapt.report.figure import Figure, Panel, curve, error_bars, titled
 from accentadapt.report.page import Section, sections
 from accentadapt.report.segment_prediction import segment_sections
-from accentadapt.workflows.predict import Prediction
+from accentadapt.workflows.predict.workflow import Prediction
 
 _MOST_PANELS = 6
 
@@ -28,9 +29,11 @@ _of_kind.register(Segments, segment_sections)
 def _(evidence: Prediction, result: Findings) -> list[Section]:
     phases = evidence.experiment.schedule.phases
     own = _of_kind(evidence.experiment.kind, evidence, result)
+    if continuum := evidence.experiment.continuum:
+        own.insert(0, curves_section(result.boundaries, continuum, evidence.experiment.schedule.answered))
     if len(phases) == 1:
         return own
-    text = f"The figures in the sections below are for the last phase, “{phases[-1]}”. The tables have every phase."
+    text = f"A figure below that names no phase is for the last, “{phases[-1]}”. The tables have every phase."
     return [Section("From phase to phase", [_phases(evidence, result), text]), *own]
 
 

@@ -13,7 +13,7 @@ from accentadapt.report.page import Part, Section, in_last_phase, sections
 from accentadapt.report.segment_errors import accent_heat_map, frequent_errors
 from accentadapt.segments.listeners import HierarchicalListener
 from accentadapt.workflows.advantages import ADVANTAGES, Advantages
-from accentadapt.workflows.predict import Prediction
+from accentadapt.workflows.predict.workflow import Prediction
 
 _MOST_TALKERS = 6
 _MOST_LISTENERS = 8

@@ -29,7 +29,8 @@ class CrossedBootstrap:
     method: Method
     contrasts: Array
     participants: Units
-    items: Units
+    # None where they are fixed, as a continuum's steps are.
+    items: Units | None
     df: float | None = None
 
     def __call__(self, rng: np.random.Generator) -> Array:
@@ -42,25 +43,28 @@ class CrossedBootstrap:
 
     def draw(self, rng: np.random.Generator) -> tuple[Integers, dict[str, Integers]]:
         """The rows of one replicate, and their new codes for both factors."""
-        order, starts, sizes, (participant_strata, item_strata) = self._layout
-        participants = _draw(self.participants, participant_strata, rng)
-        items = _draw(self.items, item_strata, rng)
+        order, starts, sizes, strata = self._layout
+        participants = _draw(self.participants, strata[0], rng)
+        items = _draw(self.items, strata[1], rng) if self.items else np.zeros(1, dtype=int)
         cells = (participants[:, None] * sizes.shape[1] + items).ravel()
         positions, cell = expand(starts, sizes.ravel(), cells)
-        participant, item = np.divmod(cell, len(items))
-        return order[positions], {self.participants.factor: participant, self.items.factor: item}
+        return order[positions], {units.factor: own for units, own in zip(self._drawn, np.divmod(cell, len(items)))}
+
+    @property
+    def _drawn(self) -> list[Units]:
+        return [self.participants, self.items] if self.items else [self.participants]
 
     @cached_property
     def _layout(self) -> tuple[Array, Array, Array, list[list[Array]]]:
         """Rows sorted into participant-by-item cells, and each stratum's levels."""
         codes = {grouping.name: grouping.codes for grouping in self.matrices.groupings}
         who = codes[self.participants.factor]
-        what = codes[self.items.factor]
+        what = codes[self.items.factor] if self.items else np.zeros_like(who)
         cell = who * (what.max() + 1) + what
         sizes = np.bincount(cell, minlength=(who.max() + 1) * (what.max() + 1))
         strata = [
             [np.unique(codes[units.factor][units.stratum == s]) for s in np.unique(units.stratum)]
-            for units in (self.participants, self.items)
+            for units in self._drawn
         ]
         return np.argsort(cell, kind="stable"), np.cumsum(sizes) - sizes, sizes.reshape(who.max() + 1, -1), strata
 

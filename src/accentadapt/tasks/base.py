@@ -10,12 +10,14 @@ import pandas as pd
 from scipy.special import expit
 
 from accentadapt.arrays import Floats, Integers, Mask
+from accentadapt.design.continuum import Continuum
 from accentadapt.design.spec import ResponseSource, TaskName, Variation
 from accentadapt.errors import InputError, counted, quoted
 from accentadapt.files.numbers import MISSING
 from accentadapt.stats.formula.matrices import Matrices, model_matrices
 from accentadapt.stats.links import Explained
-from accentadapt.stats.mixed.fitting import Method
+from accentadapt.stats.mixed.fitting import Method, is_logistic
+from accentadapt.tasks.links.base import Link
 from accentadapt.tasks.outcome import Outcome
 from accentadapt.tasks.tally import Tally
 
@@ -38,14 +40,21 @@ class Task(ABC):
     defaults: ClassVar[Variation]
     # The columns that a response needs beside `response`.
     columns: ClassVar[tuple[str, ...]] = ()
+    # From a listener's predictions to mean responses, and what those are a curve along, if anything.
+    link: Link
+    continuum: Continuum | None = None
 
-    # The default analysis: how it is fitted, its scale, and the names of its two sides.
+    # The default analysis: how it is fitted, its scale, and its response.
     method: ClassVar[Method] = "logistic"
+    analysis: ClassVar[str] = "logistic mixed model"
     scale: ClassVar[str] = "log odds"
     response: ClassVar[str] = "y"
-    predictor: ClassVar[str] = "p"
     # With the condition and the phase, this makes a cell of the design.
     test_factor: ClassVar[str] = "category"
+
+    def along(self, continuum: Continuum) -> "Task":
+        """The task where the test is a continuum. Only choices make a psychometric curve."""
+        return self
 
     # Scoring
 
@@ -92,12 +101,7 @@ class Task(ABC):
 
     def matrices(self, formula: str, trials: pd.DataFrame, outcome: Outcome) -> Matrices:
         named = {"rating": trials["y"], "wrong": trials["trials"] - trials["y"], outcome.unit: trials["unit"]}
-        return model_matrices(formula, trials.assign(**named), logistic=self.method == "logistic")
-
-    def link_formula(self, trials: pd.DataFrame, outcome: Outcome, participant_slopes: bool) -> str:
-        """Responses on predictions."""
-        by_participant = "1 + p" if participant_slopes else "1"
-        return f"{self.response} ~ p + ({by_participant} | participant) + (1 | {outcome.unit})"
+        return model_matrices(formula, trials.assign(**named), logistic=is_logistic(self.method))
 
     @abstractmethod
     def explained(self, trials: pd.DataFrame, outcome: Outcome, by_cell: Floats) -> Explained:
@@ -113,24 +117,23 @@ class Task(ABC):
 
     # Simulating
 
-    def levels(self, unexposed: Floats, gain: Floats, test: Integers) -> tuple[Floats, Floats]:
-        """What the link's slope multiplies in each trial: a part without exposure, and the gain from exposure."""
-        return unexposed, gain
+    @property
+    def published(self) -> str:
+        """What the `defaults` were measured on."""
+        return f"published {'continuum' if self.continuum else self.name} data"
 
-    def from_link(self, link: Mapping[str, float], trials: pd.DataFrame, outcome: Outcome) -> dict[str, float]:
-        """The `Variation` that a pilot's link gives: from its `intercept`, `slope`, `slope_sd` and `item_sd`."""
-        measured = {"intercept": link["intercept"], "slope": link["slope"]}
-        if not outcome.crossed:
-            measured["sensitivity_sd"] = link["slope_sd"] * trials["p"].std()
-            # Steps of a continuum differ mostly as predicted, and that part must not be added again as noise.
-            measured["item_sd"] = link["item_sd"]
-        return measured
+    def in_use(self, variation: Variation) -> dict[str, float]:
+        """The values that mean something for this task."""
+        return variation.model_dump(include={*self.defaults.model_fields_set, "trials"})
 
     def draw(self, means: Floats, repeats: Integers, variation: Variation, rng: np.random.Generator) -> Floats:
         """Scores for means (scales, trials) on the analysis's scale. The scales share their noise."""
         chance = rng.random(repeats.sum())
-        successes = chance < np.repeat(expit(means), repeats, axis=-1)
+        successes = chance < np.repeat(self._probabilities(means, variation), repeats, axis=-1)
         return np.add.reduceat(successes, np.cumsum(repeats) - repeats, axis=-1, dtype=float)
+
+    def _probabilities(self, log_odds: Floats, variation: Variation) -> Floats:
+        return expit(log_odds)
 
     def repeated(self, matrices: Matrices, repeats: Integers) -> Matrices:
         """The matrices for scores that `draw` made with these repeats."""
@@ -152,12 +155,12 @@ class Task(ABC):
 
     # The likelihood
 
-    # How many standard normal variables `link` takes.
+    # How many standard normal variables `link_parameters` takes.
     link_size: ClassVar[int] = 0
     # Whether a participant's responses must be taken together.
     by_participant: ClassVar[bool] = False
 
-    def link(self, z: Floats) -> dict[str, Floats]:
+    def link_parameters(self, z: Floats) -> dict[str, Floats]:
         """The parameters that stand between a prediction and a response, from standard normals (..., link_size)."""
         return {}
 

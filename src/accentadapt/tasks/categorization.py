@@ -6,10 +6,15 @@ import numpy as np
 import pandas as pd
 
 from accentadapt.arrays import Floats, Integers, Mask
+from accentadapt.design.continuum import Continuum
 from accentadapt.design.sources import require_known
 from accentadapt.design.spec import ResponseSource, Variation
 from accentadapt.stats.links import Explained, choice_cells, choice_link
+from accentadapt.stats.mixed.binomial import with_lapses
 from accentadapt.tasks.base import Simulated, Task, about_category
+from accentadapt.tasks.links.base import Link
+from accentadapt.tasks.links.choices import Choices
+from accentadapt.tasks.links.curves import AlongContinuum
 from accentadapt.tasks.outcome import Outcome
 from accentadapt.tasks.tally import Tally
 
@@ -20,16 +25,21 @@ _LEAST = 1e-9
 class Categorization(Task):
     name = "categorization"
     defaults = Variation(
-        intercept=-1.41,
-        slope=2.62,
-        participant_sd=0.64,
+        bias=-0.65,
+        sharpness=0.64,
+        lapse=0.72,
+        participant_sd=0.63,
         sensitivity_sd=0.44,
         change_sd=0.44,
-        item_sd=1.31,
-        item_category_sd=0.75,
-        item_condition_sd=0.11,
+        item_sd=1.3,
+        item_category_sd=0.73,
+        item_condition_sd=0.095,
         item_effect_sd=0.061,
     )
+    link: Link = Choices()
+
+    def along(self, continuum: Continuum) -> Task:
+        return ChoicesAlongContinuum(continuum)
 
     def _score(
         self, trials: pd.DataFrame, source: ResponseSource, outcome: Outcome, within: bool, notes: list[str]
@@ -78,6 +88,23 @@ class Categorization(Task):
 
     def expected(self, predicted: Floats, link: Mapping[str, Floats]) -> Floats:
         return predicted
+
+
+class ChoicesAlongContinuum(Categorization):
+    """The listener is taken at its word, so the lapse rate and the spread of slopes follow from its own curve."""
+
+    defaults = Variation(
+        bias=0, sharpness=1, lapse=0, participant_sd=2.2, sensitivity_sd=0, change_sd=0.56, sensitivity_change_sd=0
+    )
+    analysis = "logistic mixed model with lapses"
+    method = "logistic with lapses"
+
+    def __init__(self, continuum: Continuum) -> None:
+        self.continuum = continuum
+        self.link = AlongContinuum(continuum)
+
+    def _probabilities(self, log_odds: Floats, variation: Variation) -> Floats:
+        return with_lapses(log_odds, variation.lapse)
 
 
 def _chosen(trials: pd.DataFrame, outcome: Outcome) -> Integers:

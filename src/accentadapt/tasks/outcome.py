@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from accentadapt.arrays import Floats
+from accentadapt.design.continuum import Continuum
 
 
 @dataclass(frozen=True)
@@ -21,18 +22,21 @@ class Outcome:
         Whether both of two categories are tested. Doing better is then an interaction with the category.
     unit
         What the sampling unit is called: "pair" or "item".
+    continuum
+        What the responses are a curve along, if they are.
     """
 
     categories: tuple[str, ...]
     labelled: bool
     crossed: bool
     unit: str
+    continuum: Continuum | None = None
 
     @classmethod
-    def of(cls, answered: pd.DataFrame, categories: tuple[str, ...]) -> Self:
-        labelled = not categories or bool((answered["category"] != "").all())
+    def of(cls, answered: pd.DataFrame, categories: tuple[str, ...], continuum: Continuum | None = None) -> Self:
+        labelled = not categories or (continuum is None and bool((answered["category"] != "").all()))
         crossed = labelled and len(categories) == answered["category"].nunique() == 2
-        return cls(categories, labelled, crossed, "pair" if (answered["pair"] != "").any() else "item")
+        return cls(categories, labelled, crossed, "pair" if (answered["pair"] != "").any() else "item", continuum)
 
     @property
     def about_intended(self) -> bool:

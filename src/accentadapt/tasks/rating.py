@@ -14,6 +14,7 @@ from accentadapt.files.numbers import read_numbers
 from accentadapt.stats.formula.matrices import Matrices
 from accentadapt.stats.links import Explained, normal_cells, normal_line
 from accentadapt.tasks.base import Simulated, Task, about_category, refuse_responses
+from accentadapt.tasks.links.lines import RatingLine
 from accentadapt.tasks.outcome import Outcome
 from accentadapt.tasks.tally import Tally
 
@@ -25,18 +26,21 @@ _SDS_IN_SCALE = 5
 class Rating(Task):
     name = "rating"
     defaults = Variation(
-        intercept=-0.61,
-        slope=1.24,
+        intercept=-0.45,
+        slope=0.86,
+        participant_sd=0,
         sensitivity_sd=0.097,
         change_sd=0.097,
         item_sd=0.38,
-        item_category_sd=0.26,
+        item_category_sd=0.25,
         item_condition_sd=0.023,
-        item_effect_sd=0.017,
+        item_effect_sd=0.016,
         residual_sd=0.76,
     )
+    link = RatingLine(defaults.slope)
     columns = ("rated_as",)
     method = "REML"
+    analysis = "linear mixed model"
     scale = "SDs of the ratings"
     response = "rating"
     link_size = 4
@@ -103,7 +107,7 @@ class Rating(Task):
         steps = rating.round(0 if high - low >= 3 else 2).clip(low, high)
         return pd.DataFrame({"response": [f"{step:zg}" for step in steps]}, simulated.trials.index)
 
-    def link(self, z: Floats) -> dict[str, Floats]:
+    def link_parameters(self, z: Floats) -> dict[str, Floats]:
         return {
             "rating_intercept": z[..., 0],
             "rating_slope": np.exp(z[..., 1]),

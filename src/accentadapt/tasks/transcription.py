@@ -8,13 +8,14 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit, log_expit
 
-from accentadapt.arrays import Floats, Integers, group_means
+from accentadapt.arrays import Floats, Integers
 from accentadapt.design.spec import ResponseSource, Variation
 from accentadapt.files.dictionary import spelled_words
 from accentadapt.files.numbers import loose_numbers, read_numbers
 from accentadapt.files.tables import require_filled
 from accentadapt.stats.links import Explained, logistic
 from accentadapt.tasks.base import Simulated, Task, refuse_responses
+from accentadapt.tasks.links.lines import KeywordLine
 from accentadapt.tasks.outcome import Outcome
 from accentadapt.tasks.tally import Tally
 
@@ -30,8 +31,8 @@ class Transcription(Task):
         item_sd=2.05,
         item_effect_sd=0.34,
     )
+    link = KeywordLine(defaults.slope)
     response = "cbind(y, wrong)"
-    predictor = "log_p"
     test_factor = "talker"
     link_size = 2
 
@@ -51,10 +52,6 @@ class Transcription(Task):
     def axis_titles(self, outcome: Outcome) -> tuple[str, str]:
         return "predicted log p", "share correct"
 
-    def link_formula(self, trials: pd.DataFrame, outcome: Outcome, participant_slopes: bool) -> str:
-        errors = " + errors" if trials["errors"].nunique() > 1 else ""
-        return f"{self.response} ~ log_p{errors} + (1 | participant) + (1 | {outcome.unit})"
-
     def explained(self, trials: pd.DataFrame, outcome: Outcome, by_cell: Floats) -> Explained:
         free = _with_errors(np.ones((len(trials), 1)), trials)
         return logistic(trials["y"].to_numpy(), trials["trials"].to_numpy(), free, outcome.predicted(trials, by_cell))
@@ -62,14 +59,6 @@ class Transcription(Task):
     def explained_by_cells(self, trials: pd.DataFrame, outcome: Outcome, cell: Integers) -> Explained:
         free = _with_errors(np.eye(cell.max() + 1)[cell], trials)
         return logistic(trials["y"].to_numpy(), trials["trials"].to_numpy(), free)
-
-    def levels(self, unexposed: Floats, gain: Floats, test: Integers) -> tuple[Floats, Floats]:
-        """A log p has no natural zero. Sentences differ by random effects, and the intercept is the worst test's."""
-        return np.zeros_like(unexposed), gain - group_means(test, gain[:, None], test.max() + 1).min()
-
-    def from_link(self, link: Mapping[str, float], trials: pd.DataFrame, outcome: Outcome) -> dict[str, float]:
-        """The link's intercept is for a log p of 0, which no sentence has."""
-        return {"slope": link["slope"]}
 
     def out_of(self, variation: Variation) -> int:
         return variation.trials
@@ -79,7 +68,7 @@ class Transcription(Task):
     ) -> pd.DataFrame:
         return pd.DataFrame({"response": simulated.y.astype(int), "keywords": simulated.out_of}, simulated.trials.index)
 
-    def link(self, z: Floats) -> dict[str, Floats]:
+    def link_parameters(self, z: Floats) -> dict[str, Floats]:
         """The log odds of a keyword are a line in log p: at its mean, and for each of its SDs."""
         return {"transcription_intercept": 1.5 * z[..., 0], "transcription_slope": z[..., 1]}
 

@@ -5,14 +5,16 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from accentadapt.analysis.effects import EffectModel, different_items
+from accentadapt.analysis.curves import as_predicted
+from accentadapt.analysis.effects import EffectModel, different_items, effect_model
 from accentadapt.analysis.experiment import Experiment
 from accentadapt.analysis.findings import Findings
 from accentadapt.analysis.responses import Responses
 from accentadapt.analysis.runner import Runner
+from accentadapt.design.continuum import Measure
 from accentadapt.design.effects import Effect, Pair, chosen_effect, every_effect
 from accentadapt.errors import ConvergenceError, InputError, quoted
-from accentadapt.phrases import proportion
+from accentadapt.phrases import with_interval
 from accentadapt.stats.bootstrap import CrossedBootstrap, Units
 from accentadapt.stats.mixed.model import TEST_COLUMNS
 
@@ -30,12 +32,18 @@ def bootstrap(
     items: int | None,
     contrast: Pair | None,
     phases: Pair | None,
+    measure: Measure | None,
 ) -> Findings:
     responses = Responses.read(experiment)
     schedule = responses.schedule
     schedule.require_one_group_each()
     effect = _effect(experiment, responses, contrast, phases)
-    model = EffectModel(responses.task, responses.outcome, effect, responses.source.participant_slopes)
+    if responses.task.continuum:
+        measure = measure or experiment.plan.measure
+        if items:
+            raise InputError("a continuum's steps are fixed, so they are not resampled. Leave out items.")
+    _, measure = as_predicted(experiment, schedule, responses.task, effect, measure)
+    model = effect_model(responses.task, responses.outcome, effect, measure, responses.source.participant_slopes)
     rows = responses.trials[responses.for_effect(effect)]
 
     checkpoints = runner.checkpoints_of("bootstrap")
@@ -43,6 +51,7 @@ def bootstrap(
         _replicate(model, rows, responses, participants, items), draws, experiment.seed, checkpoints
     )
     each = pd.DataFrame(np.concatenate(list(batches))[:, 0], columns=TEST_COLUMNS)
+    each["difference"] = 2 * each["estimate"]
     failed = int(each["p"].isna().sum())
     if failed == draws:
         raise ConvergenceError("no replicate could be fitted. Run compare to see why, or use more participants.")
@@ -52,29 +61,34 @@ def bootstrap(
     significant = (is_significant & (each["estimate"] > 0)).mean()
     opposite = (is_significant & (each["estimate"] < 0)).mean()
     low, high = each["estimate"].quantile([0.025, 0.975])
-    spread = f"95% of the estimates lie from {proportion(low)} to {proportion(high)} {model.task.scale}."
+    spread = f"Its median difference is {with_interval(each['difference'].median(), 2 * low, 2 * high, model.scale)}."
     if failed > draws / 10:
         # Fits fail where the effect is extreme, so those that are left are not a fair sample.
         low = high = np.nan
         spread = f"{failed:,} of the fits failed, which is too many to give a range. Use more participants or items."
     shares = {"positive": positive, "significant": significant, "opposite": opposite}
     summary = {**effect.columns, **shares, "low": low, "high": high, "failed": failed}
+    summary |= {"measure": model.measure, "difference_low": 2 * low, "difference_high": 2 * high}
 
     people = f"{rows['participant'].nunique()} participants"
     if participants:
         people = f"{participants} participants" + (" in each condition" if effect.versus else "")
-    notes = [*responses.notes, *filter(None, [different_items(effect, schedule)])]
+    notes = list(responses.notes)
+    if model.has_items and (caution := different_items(effect, schedule)):
+        notes.append(caution)
     if failed:
         notes.append(f"Fits that failed, counted as not significant: {failed}.")
     if effect.leaves_out_a_change(schedule):
         notes.append(f"This is about phase {quoted(effect.phase)} alone. For a change between phases, give --phases.")
+    if model.has_items:
+        people += f" and {items or rows['unit'].nunique()} {model.outcome.unit}s"
+    on = f" on {model.in_words}" if measure else ""
     return Findings(
         command="bootstrap",
         title=experiment.spec.title,
         answer=[
-            f"With {people} and {items or rows['unit'].nunique()} {model.outcome.unit}s, the effect of "
-            f"{effect.described(schedule)} is positive in {positive:.1%} of {draws:,} resamples, significantly so in "
-            f"{significant:.1%}, and significantly negative in {opposite:.1%}.",
+            f"With {people}, the effect of {effect.described(schedule)}{on} is positive in {positive:.1%} of {draws:,} "
+            f"resamples, significantly so in {significant:.1%}, and significantly negative in {opposite:.1%}.",
             spread,
         ],
         tables={"bootstrap": pd.DataFrame([summary]), "replicates": each},
@@ -110,12 +124,13 @@ def _replicate(
     strata = membership.groupby(list(membership)).ngroup().to_numpy()
 
     matrices = model.matrices(rows)
+    drawn = Units(model.outcome.unit, strata, items and max(items // (strata.max() + 1), 1))
     groups = len(model.effect.conditions)
     return CrossedBootstrap(
         matrices=matrices,
         method=model.task.method,
         contrasts=model.contrast(matrices),
         participants=Units("participant", pd.factorize(rows["condition"])[0], participants),
-        items=Units(model.outcome.unit, strata, items and max(items // (strata.max() + 1), 1)),
+        items=drawn if model.has_items else None,
         df=model.df(groups * participants if participants else rows["participant"].nunique()),
     )

@@ -67,8 +67,9 @@ def fit(experiment: Experiment, ess: int, progress: Progress | None) -> Findings
     parameters = pd.DataFrame(rows, columns=_COLUMNS)
     ranked = ranking(scores)
     posterior = pd.concat(kept, ignore_index=True) if kept else pd.DataFrame(columns=["listener"])
+    fitted = {"posterior": posterior, "fitted_to": responses.fingerprint}
     listeners = {
-        name: given | {"posterior": posterior} if isinstance(given, dict) and given.get("free") else given
+        name: given | fitted if isinstance(given, dict) and given.get("free") else given
         for name, given in experiment.spec.listeners.items()
     }
     return Findings(

@@ -3,19 +3,21 @@
 import numpy as np
 import pandas as pd
 
-from accentadapt.analysis.effects import EffectModel
+from accentadapt.analysis.effects import EffectModel, effect_models
+from accentadapt.analysis.expectations import Expectations
 from accentadapt.analysis.experiment import Experiment
 from accentadapt.analysis.findings import Findings
 from accentadapt.analysis.pilot import Pilot, planned_variation
-from accentadapt.analysis.population import Expectation, Expectations, Population
+from accentadapt.analysis.population import Population
 from accentadapt.design.effects import Effect, every_effect
 from accentadapt.design.own_trials import HEARD_AS, TRIAL_COLUMNS
 from accentadapt.design.schedule import EXPOSURE, Schedule
 from accentadapt.design.stimuli import beside_ours
 from accentadapt.errors import InputError, counted, quoted
 from accentadapt.files.limits import MAX_ROWS
-from accentadapt.phrases import percent, proportion
+from accentadapt.phrases import percent, with_interval
 from accentadapt.tasks.base import Simulated
+from accentadapt.tasks.links.base import Expectation
 from accentadapt.tasks.outcome import Outcome
 
 _MOST_EFFECTS = 50
@@ -25,7 +27,7 @@ def lists(experiment: Experiment, participants: int, simulate: bool, effect_scal
     planned = experiment.schedule
     planned.require_one_group_each()
     schedule = _dealt(planned, participants, experiment.seed)
-    outcome = Outcome.of(schedule.answered, experiment.kind.categories)
+    outcome = experiment.outcome(schedule, experiment.planned_task)
     lengths = [len(rows) for rows in schedule.lists]
     length = f"{min(lengths):,}" + (f" to {max(lengths):,}" if np.ptp(lengths) else "")
     groups = f", {participants:,} in each condition" if len(planned.conditions) > 1 else ""
@@ -41,7 +43,7 @@ def lists(experiment: Experiment, participants: int, simulate: bool, effect_scal
         given = given.join(rehearsal.responses())
         tables["simulated_effects"] = rehearsal.effects()
         answer += rehearsal.answer(tables["simulated_effects"])
-        settings |= {"effect_scale": effect_scale, "variation": rehearsal.variation.model_dump()}
+        settings |= {"effect_scale": effect_scale, "variation": experiment.planned_task.in_use(rehearsal.variation)}
     return Findings(
         command="lists",
         title=experiment.spec.title,
@@ -118,22 +120,24 @@ class _Rehearsal:
         self._task = experiment.planned_task
         self._effects: list[Effect] = every_effect(schedule, experiment.named_effect(schedule))[:_MOST_EFFECTS]
         self._pilot = Pilot.of(experiment, self._effects[0] if self._effects else None)
-        self.variation = planned_variation(experiment, self._pilot)
 
         answered = schedule.answered.assign(cell=np.arange(len(schedule.answered)))
-        self._trials = outcome.oriented(answered[answered["scored"]])
+        self._trials = trials = outcome.oriented(answered[answered["scored"]])
         whole = Expectations(experiment, schedule).expected()
-        self._p = (whole.unexposed + whole.gain)[:, self._trials["cell"]]
-        self._listener = Expectation(*(outcome.predicted(self._trials, part) for part in whole))
+        self._p = whole.at(1)[:, trials["cell"]]
+        listener = Expectation(*(outcome.predicted(trials, part) for part in whole))
+        self.variation = planned_variation(experiment, self._pilot.variation if self._pilot else None, listener, trials)
+        self._population = Population.of(self._task, self.variation, outcome, trials, listener)
+        self._levels = self._population.levels(listener, trials, effect_scale)
+        self._gain = self._levels - self._population.levels(listener, trials, 0)
 
     def responses(self) -> pd.DataFrame:
         """For the answered trials. One whose token has a missing cue gets no response."""
         rng = np.random.default_rng([self._experiment.seed, 5])
         trials = self._trials
-        population = Population.of(self._task, self.variation, self._outcome, trials)
-        means = population.means(self._listener, [self._scale], np.arange(len(trials)), trials["list"].to_numpy(), rng)
+        means = self._levels + self._population.departures(np.arange(len(trials)), trials["list"].to_numpy(), rng)
         out_of = self._task.out_of(self.variation)
-        y = self._task.draw(means, np.full(len(trials), out_of), self.variation, rng)[0]
+        y = self._task.draw(means, np.full(len(trials), out_of), self.variation, rng)
         simulated = Simulated(trials, y, out_of, self._p)
         written = self._task.written(simulated, self._outcome, self._experiment.spec.responses, rng)
         return written.astype(str).reindex(self._schedule.answered.index, fill_value="")
@@ -141,25 +145,28 @@ class _Rehearsal:
     def effects(self) -> pd.DataFrame:
         """What was put in, as `compare` measures it."""
         trials = self._trials.assign(participant=self._trials["list"], y=0.0, trials=1)
-        gain = self._scale * self.variation.slope * self._listener.gain
         rows = []
-        for effect in self._effects:
-            model = EffectModel(self._task, self._outcome, effect)
-            used = effect.is_in(trials)
-            size = model.weights(model.matrices(trials[used])) @ gain[used]
-            rows.append({**effect.columns, "effect": size, "difference": 2 * size})
-        return pd.DataFrame(rows, columns=["condition", "versus", "phase", "versus_phase", "effect", "difference"])
+        for model in self._models():
+            used = model.effect.is_in(trials)
+            size = model.weights(model.matrices(trials[used])) @ self._gain[used]
+            rows.append({**model.effect.columns, "effect": size, "difference": 2 * size, "measure": model.measure})
+        columns = ["condition", "versus", "phase", "versus_phase", "effect", "difference", "measure"]
+        return pd.DataFrame(rows, columns=columns)
+
+    def _models(self) -> list[EffectModel]:
+        first = self._experiment.plan.measure
+        return [model for effect in self._effects for model in effect_models(self._task, self._outcome, effect, first)]
 
     def answer(self, effects: pd.DataFrame) -> list[str]:
-        source = "the pilot" if self._pilot else f"published {self._task.name} data"
+        source = "the pilot" if self._pilot else self._task.published
         lines = [
             f"The responses are simulated, from {quoted(self._experiment.recipes[0].name)} at {percent(self._scale)} "
             f"of its effect. Participants and items vary as in {source}, unless the study says otherwise."
         ]
-        if self._effects:
+        for model in self._models()[:1]:
             lines.append(
-                f"The effect of {self._effects[0].described(self._schedule)} that was put in is "
-                f"{proportion(effects['effect'].iloc[0])} {self._task.scale}. Read back with trial_by_trial = true, "
-                "compare should find about that."
+                f"For {model.effect.described(self._schedule)}, the difference in {model.in_words} that was put in is "
+                f"{with_interval(effects['difference'].iloc[0], unit=model.scale)}. Read back with "
+                "trial_by_trial = true, compare should find about that."
             )
         return lines

@@ -8,6 +8,7 @@ import pandas as pd
 
 from accentadapt.arrays import Floats, Integers
 from accentadapt.cues.tokens import BLOCK
+from accentadapt.design.continuum import Continuum
 from accentadapt.design.recipes import Recipe, recipes_of
 from accentadapt.design.schedule import BOTH, EXPOSURE, TEST, Schedule
 from accentadapt.design.spec import StudySpec, TokenSource
@@ -18,6 +19,7 @@ from accentadapt.files.numbers import MISSING
 from accentadapt.files.tables import Table
 from accentadapt.kinds.base import Free, Kind, Plausible, Predicted, Scores
 from accentadapt.kinds.cues import scoring, trial_tokens
+from accentadapt.kinds.cues.continuum import continuum_of, is_continuum, step_column, steps_in
 from accentadapt.kinds.cues.correct import correct, corrected_units
 from accentadapt.kinds.cues.listeners import CueListeners
 from accentadapt.kinds.cues.models import CUE_MODELS
@@ -70,7 +72,7 @@ class Cues(Kind):
         # A row for each stimulus. They start as the tokens, and trials that carry their own cues add to them.
         self._measured = self.rows
         self._corrected = self.tokens
-        self.stimuli = self._labels(self.tokens)
+        self.stimuli = self._labels(self.rows, self.tokens)
 
     @property
     def units(self) -> dict[str, str]:
@@ -82,7 +84,8 @@ class Cues(Kind):
 
     @property
     def describing_columns(self) -> list[str]:
-        return [*self.cues, "accent", "options"]
+        steps = [self.source.continuum] if self.source.continuum else []
+        return [*self.cues, "accent", "options", *steps]
 
     def select(self, where: Clauses) -> Integers:
         return np.flatnonzero(matching(self.rows, where))
@@ -107,7 +110,7 @@ class Cues(Kind):
         before = len(self.stimuli)
         self._measured = trial_tokens.appended(self._measured, distinct)
         self._corrected = trial_tokens.appended(self._corrected, as_heard)
-        self.stimuli = pd.concat([self.stimuli, self._labels(as_heard)], ignore_index=True)
+        self.stimuli = pd.concat([self.stimuli, self._labels(distinct, as_heard)], ignore_index=True)
         return before + token
 
     def rows_of(self, stimuli: Integers) -> Integers:
@@ -127,9 +130,19 @@ class Cues(Kind):
             rows if table is self.rows or table is self.tokens else trial_tokens.without_empty_columns(rows, self.cues)
         )
 
-    def _labels(self, tokens: pd.DataFrame) -> pd.DataFrame:
-        scored = tokens[self.cues].notna().all(axis=1)
-        return stimulus_table(tokens[tokens.columns.intersection(LABELS)], scored, stratum=tokens["category"])
+    def _labels(self, measured: pd.DataFrame, corrected: pd.DataFrame) -> pd.DataFrame:
+        scored = corrected[self.cues].notna().all(axis=1)
+        labels = corrected[corrected.columns.intersection(LABELS)]
+        if column := step_column(self.source):
+            labels = labels.assign(step=steps_in(measured, column, self.source.decimal))
+        return stimulus_table(labels, scored, stratum=corrected["category"])
+
+    def continuum(self, schedule: Schedule) -> Continuum | None:
+        tested = schedule.answered[schedule.answered["scored"]]
+        if not is_continuum(self.source, tested, self.categories):
+            return None
+        heard = self.as_heard(tested["stimulus"].to_numpy())[self.cues].to_numpy()
+        return continuum_of(self.source, tested["step"].to_numpy(), heard, self.listeners.prior.gaussians)
 
     def check(self, schedule: Schedule) -> None:
         trials = schedule.trials

@@ -124,7 +124,9 @@ class CueListeners:
     def _build(
         self, recipe: Recipe, fitted: Mapping[str, object] | None = None, prior: Prior | None = None
     ) -> CueListener:
-        given = {name: value for name, value in recipe.parameters.items() if name not in ("free", "posterior")}
+        given = {
+            name: value for name, value in recipe.parameters.items() if name not in ("free", "posterior", "fitted_to")
+        }
         given |= fitted or {}
         if unset := set(recipe.parameters.get("free", ())) - {*given, *_ALWAYS_SET}:
             raise InputError(

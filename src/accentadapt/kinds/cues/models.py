@@ -47,6 +47,7 @@ class CueModel(Settings):
     learn_in_test: bool = False
     free: Distinct[str] | None = None
     posterior: File = None
+    fitted_to: str | None = None
 
     @model_validator(mode="after")
     def _free_can_be_fitted(self) -> Self:

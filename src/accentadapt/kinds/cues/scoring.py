@@ -64,9 +64,11 @@ def cue_scores(recipe: Recipe, forecast: Forecast, resamples: int) -> Scores:
 
     # All tests share each draw of a listener and of the items, so their differences are paired.
     rng = np.random.default_rng(forecast.seed)
+    # A continuum's steps are all that there are, and not a sample.
+    is_sample = forecast.kind.continuum(forecast.schedule) is None
     replicates = []
     for p in _in_small_batches(forecast.plausible(recipe, resamples, forecast.seed)):
-        weights = np.array([bootstrap_weights(scorer.units, rng) for _ in p])
+        weights = np.array([bootstrap_weights(scorer.units, rng) for _ in p]) if is_sample else None
         replicates.append(scorer.score(p, weights))
 
     if np.isfinite(estimates[:, 0]).all():

@@ -20,6 +20,8 @@ def read_tokens(spec: StudySpec, source: TokenSource, folder: Path) -> Table:
     if taken := {"category", *labels} & set(source.cues):
         raise InputError(f"tokens.cues: {listing(taken)} is a label, not a measurement. Leave it out of the cues.")
     others = [*spec.selecting_columns(), *correction_columns(spec.correction)]
+    if source.continuum:
+        others.append(source.continuum)
     if source.has_file:
         table = open_source(source, folder, ["category"], labels, source.cues, others)
     else:

@@ -68,7 +68,7 @@ def cue_verdict(
         if is_labelled:
             opening = "Some test tokens are unlabelled, and accuracy leaves them out"
         lines.append(f"{opening}. Predicted {names[first]}: {_listed(probability)}.")
-        if gains := _gains(predicted, headline, first):
+        if (gains := _gains(predicted, headline, first)) and not predicted.has_curves:
             largest = max(gains.values(), key=lambda gain: abs(gain.difference))
             lines.append(f"The largest effect on that: {largest.in_words(probability, 'it')}.")
     if predicted.baselines:

@@ -19,7 +19,7 @@ from accentadapt.report.cues.space import CueSpace, View, beliefs, token_names
 from accentadapt.report.dots import Dots, dot_panel
 from accentadapt.report.figure import DIVERGING, SEQUENTIAL, Figure, colour_scale, thinning_note, titled
 from accentadapt.report.page import Part, Section, in_last_phase
-from accentadapt.workflows.predict import Prediction
+from accentadapt.workflows.predict.workflow import Prediction
 
 # Browsers allow a page about sixteen 3D scenes.
 _MOST_CONDITIONS = 3
@@ -89,9 +89,10 @@ def _effects(evidence: Prediction, result: Findings) -> list[Part]:
     if result.effects.empty:
         return []
     between = "conditions and phases" if "phase" in result.effects else "conditions"
+    items = "" if evidence.experiment.continuum else "of the test items and "
     text = (
         f"Differences between {between}. Accuracy is the mean posterior of the intended category. Intervals are "
-        f"95%, from {evidence.resamples:,} resamples of the test items and of the prior’s talkers and tokens."
+        f"95%, from {evidence.resamples:,} resamples {items}of the prior’s talkers and tokens."
     )
     return [text, result.effects]
 

@@ -9,14 +9,15 @@ from scipy.special import ndtri
 from accentadapt.arrays import Floats
 from accentadapt.errors import ConvergenceError, quoted
 from accentadapt.stats.formula.matrices import Matrices
+from accentadapt.stats.mixed.balanced import Balance, BalancedFit
 from accentadapt.stats.mixed.binomial import Counts
 from accentadapt.stats.mixed.lapses import fit_with_lapses
-from accentadapt.stats.mixed.linear import LinearFit, fit_linear
+from accentadapt.stats.mixed.linear import LinearFit, Response
 from accentadapt.stats.mixed.logistic import LogisticFit, fit_logistic
 from accentadapt.stats.mixed.structure import Structure
 
 Method: TypeAlias = Literal["REML", "ML", "logistic", "logistic with lapses"]
-Fit: TypeAlias = LinearFit | LogisticFit
+Fit: TypeAlias = LinearFit | BalancedFit | LogisticFit
 
 # A limit that lies further out than this many Wald margins is as good as infinite.
 _WIDEST = 64
@@ -34,7 +35,13 @@ def fit_matrices(matrices: Matrices, method: Method, like: Fit | None = None) ->
     structure = like.structure if like else Structure(matrices)
     if method == "logistic":
         return fit_logistic(structure, Counts.of(matrices.y, matrices.trials), matrices.offset, start)
-    return fit_linear(structure, matrices.y - matrices.offset, matrices.weights, method == "REML", start)
+    response = Response(structure, matrices.y - matrices.offset, matrices.weights, method == "REML")
+    balance = None
+    if method == "REML" and matrices.weights is None:
+        balance = like.balance if isinstance(like, BalancedFit) else Balance.of(structure)
+    fit = BalancedFit(balance, response) if balance else response.search(start)
+    response.require_noise(fit.sigma)
+    return fit
 
 
 def profile_limits(matrices: Matrices, method: Method, best: Fit, level: float) -> Floats:

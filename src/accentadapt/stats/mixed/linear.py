@@ -10,7 +10,7 @@ from accentadapt.errors import InputError, quoted
 from accentadapt.stats.mixed.elimination import Derivatives, Elimination
 from accentadapt.stats.mixed.newton import covariance, minimize, not_converged
 from accentadapt.stats.mixed.small import cholesky, triangular_inverse
-from accentadapt.stats.mixed.start import balanced_solution, linear_start
+from accentadapt.stats.mixed.start import linear_start
 from accentadapt.stats.mixed.structure import CrossProducts, Structure
 
 
@@ -93,32 +93,58 @@ class LinearFit:
         half = contrasts @ self.structure.unscale @ self._half
         directions = half / np.linalg.norm(half, axis=1, keepdims=True) @ fixed.T
         slopes = np.array([u @ self._derivatives.moved(u) for u in directions]).reshape(-1, len(log_rss)) + log_rss
-        return 2 / (np.sum(slopes @ covariance(hessian, self.scales()) * slopes, axis=1) + 2 / self._df)
+        return satterthwaite(slopes, hessian, self.scales(), self._df)
 
 
-def fit_linear(
-    structure: Structure, y: Array, weights: Array | None, reml: bool, start: Array | None = None
-) -> LinearFit:
-    for factor in structure.factors:
-        if factor.levels * max(factor.grouping.blocks) >= structure.n:
-            raise InputError(
-                f"the effects by {quoted(factor.grouping.name)} are as many as the rows, so they cannot be told "
-                "from the residual. Use fewer slopes, or more rows for each level."
-            )
-    ols = structure.X.T @ y / structure.n
-    R = np.column_stack([structure.X, y - structure.X @ ols])
-    if np.linalg.norm(R[:, -1]) <= 1e-11 * np.linalg.norm(y):
-        raise InputError("the response is constant, or follows exactly from the fixed effects.")
-    # Only the weights' proportions matter to the fit, so it is found as if their mean were 1.
-    relative = np.ones(structure.n) if weights is None else weights / weights.mean()
-    weighted = R * relative[:, None]
-    products = structure.cross_products(relative)
-    sums = _Sums(structure, products, structure.Zt @ weighted, R.T @ weighted, ols, np.log(relative).sum(), reml)
-    if reml and (solved := balanced_solution(structure, products, sums.ZtR, sums.RtR[-1, -1])) is not None:
-        start = solved
-    if start is None:
-        start = linear_start(structure, R[:, -1], relative)
-    fit, converged = minimize(LinearFit(sums, start), lambda fit: fit._slopes[:2], 1e-7, 200)
-    if not converged or fit.sigma < 1e-5 * R[:, -1].std():
-        raise not_converged()
-    return fit
+def satterthwaite(slopes: Array, hessian: Array, scales: Array, residual_df: int) -> Array:
+    """The df of variances whose logs have these `slopes` (rows, θ), given the profiled deviance's Hessian."""
+    return 2 / (np.sum(slopes @ covariance(hessian, scales) * slopes, axis=1) + 2 / residual_df)
+
+
+class Response:
+    """A linear model's responses, as the fixed effects of least squares and the residuals from those."""
+
+    def __init__(self, structure: Structure, y: Array, weights: Array | None, reml: bool) -> None:
+        for factor in structure.factors:
+            if factor.levels * max(factor.grouping.blocks) >= structure.n:
+                raise InputError(
+                    f"the effects by {quoted(factor.grouping.name)} are as many as the rows, so they cannot be told "
+                    "from the residual. Use fewer slopes, or more rows for each level."
+                )
+        self.ols = y @ structure.X / structure.n
+        self.residuals = y - structure.X @ self.ols
+        if np.linalg.norm(self.residuals) <= 1e-11 * np.linalg.norm(y):
+            raise InputError("the response is constant, or follows exactly from the fixed effects.")
+        self._structure = structure
+        self._weights = weights
+        self._reml = reml
+
+    def at(self, theta: Array) -> LinearFit:
+        return LinearFit(self._sums, theta)
+
+    def search(self, start: Array | None) -> LinearFit:
+        if start is None:
+            start = linear_start(self._structure, self.residuals, self._relative_weights)
+        fit, converged = minimize(self.at(start), lambda fit: fit._slopes[:2], 1e-7, 200)
+        if not converged:
+            raise not_converged()
+        return fit
+
+    def require_noise(self, sigma: float) -> None:
+        if sigma**2 * len(self.residuals) < 1e-10 * (self.residuals @ self.residuals):
+            raise not_converged()
+
+    @cached_property
+    def _relative_weights(self) -> Array:
+        """Only the weights' proportions matter to the fit, so it is found as if their mean were 1."""
+        return np.ones(self._structure.n) if self._weights is None else self._weights / self._weights.mean()
+
+    @cached_property
+    def _sums(self) -> _Sums:
+        structure = self._structure
+        weights = self._relative_weights
+        R = np.column_stack([structure.X, self.residuals])
+        weighted = R * weights[:, None]
+        products = structure.cross_products(weights)
+        log_weights = np.log(weights).sum()
+        return _Sums(structure, products, structure.Zt @ weighted, R.T @ weighted, self.ols, log_weights, self._reml)

@@ -5,6 +5,7 @@ Lapses give each participant's effects heavy tails, which Laplace's approximatio
 
 from functools import cache, cached_property
 from itertools import product
+from math import prod
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -17,16 +18,16 @@ from accentadapt.stats.mixed.logistic import LogisticFit
 from accentadapt.stats.mixed.newton import minimize
 from accentadapt.stats.mixed.structure import Structure
 
-# Points along each of a level's effects, by the number of effects.
-_POINTS = {1: 21, 2: 9, 3: 6, 4: 4}
-_MOST_NUMBERS = 5_000_000
+# Points along each axis of a level's effects, by their number. The axis that the responses tell most about comes last.
+_POINTS = {1: (21,), 2: (7, 11), 3: (3, 5, 9), 4: (2, 3, 4, 7)}
+_MOST_NUMBERS = 3_000_000
 _ROUNDS = 20
 _TOLERANCE = 1e-3
 
 
 def suits_quadrature(structure: Structure) -> bool:
     k = structure.factors[0].k
-    return len(structure.factors) == 1 and k in _POINTS and structure.n * _POINTS[k] ** k <= _MOST_NUMBERS
+    return len(structure.factors) == 1 and k in _POINTS and structure.n * prod(_POINTS[k]) <= _MOST_NUMBERS
 
 
 class QuadratureFit(LogisticFit):
@@ -37,42 +38,42 @@ class QuadratureFit(LogisticFit):
         """None if it does not settle. Each step keeps its points, so that its derivatives are exact."""
         fit = cls(laplace.data, laplace.theta, laplace.fixed, laplace.effects)
         for _ in range(_ROUNDS):
-            stepped, is_settled = minimize(fit.summed, lambda summed: summed.slopes, _TOLERANCE, 1)
+            summed = fit._summed()
+            stepped, is_settled = minimize(summed, lambda summed: summed.slopes, _TOLERANCE, 1)
             if is_settled:
-                fit.deviance = fit.summed.deviance
+                fit.deviance = summed.deviance
+                fit.slopes = summed.slopes
                 return fit
             fit = cls(fit.data, fit.structure.positive(stepped.theta), stepped.fixed, fit.effects)
         return None
 
-    @cached_property
-    def summed(self) -> "_Summed":
+    def _summed(self) -> "_Summed":
         (root,) = self.structure.roots(self.theta)
         standard, log_weights = _grid(len(root))
         # In terms of u, where the effects are root @ u and u is standard normal.
         mode = self.mode_scores.reshape(-1, len(root)) @ root
-        spread = np.linalg.cholesky(np.linalg.inv(root @ self.information_blocks @ root + np.eye(len(root))))
-        u = mode[:, :, None] + spread @ standard
-        log_volume = np.log(spread.diagonal(axis1=1, axis2=2)).sum(axis=1, keepdims=True)
-        points = _Points(u, log_weights + log_volume - (u**2).sum(axis=1) / 2)
+        precisions, axes = np.linalg.eigh(root @ self.information_blocks @ root + np.eye(len(root)))
+        placing = np.concatenate([axes / np.sqrt(precisions)[:, None], mode[:, :, None]], axis=2)
+        u = placing @ standard
+        log_volume = -np.log(precisions).sum(axis=1, keepdims=True) / 2
+        points = _Points(standard, placing, u, log_weights + log_volume - (u**2).sum(axis=1) / 2)
         return _Summed(self, points, self.theta, self.fixed)
-
-    @cached_property
-    def slopes(self) -> tuple[Floats, Floats]:
-        return self.summed.slopes
 
 
 @cache
 def _grid(k: int) -> tuple[Floats, Floats]:
-    """Points (k, points) for a standard normal, and their log weights with its kernel divided out."""
-    along, weights = np.polynomial.hermite_e.hermegauss(_POINTS[k])
-    chosen = np.array(list(product(range(len(along)), repeat=k))).T
-    log_weights = np.log(weights / weights.sum()) + along**2 / 2
-    return along[chosen], log_weights[chosen].sum(axis=0)
+    """Points (k, points) for a standard normal over a row of 1s, and their log weights with its kernel divided out."""
+    rules = [np.polynomial.hermite_e.hermegauss(count) for count in _POINTS[k]]
+    points = np.array(list(product(*(along for along, _ in rules)))).T
+    weights = np.prod(list(product(*(own for _, own in rules))), axis=1)
+    return np.vstack([points, np.ones(len(weights))]), np.log(weights / weights.sum()) + (points**2).sum(axis=0) / 2
 
 
 class _Points(NamedTuple):
-    """`u` is (levels, effects, points), and `log_weights` is (levels, points)."""
+    """Each level's points `u` (levels, effects, points) are its `placing` of the `standard` ones."""
 
+    standard: Floats
+    placing: Floats
     u: Floats
     log_weights: Floats
 
@@ -137,15 +138,15 @@ class _Summed:
         structure = self._around.structure
         (factor,) = structure.factors
         codes = factor.grouping.codes
-        # Every parameter but the lapse adds to the log odds a column times 1, or times one of the effects in u.
-        moments = np.concatenate([self._points.u, np.ones_like(self._points.u[:, :1])], axis=1)[codes]
-        columns = np.zeros((structure.n, structure.size + structure.p, factor.k + 1))
-        columns[:, : structure.size, :-1] = ((factor.grouping.z @ factor.whitening) @ factor.basis).swapaxes(0, 1)
-        columns[:, structure.size :, -1] = structure.X
+        standard = self._points.standard
+        # At each point, every parameter but the lapse adds to a row's log odds its `columns` times the standard point.
+        by_theta = ((factor.grouping.z @ factor.whitening) @ factor.basis).swapaxes(0, 1) @ self._points.placing[codes]
+        columns = np.concatenate([by_theta, structure.X[:, :, None] * np.eye(len(standard))[-1]], axis=1)
 
         posterior = self._posterior[codes]
-        squares = (moments * (posterior * self._rows.curvatures)[:, None]) @ moments.swapaxes(1, 2)
-        with_lapse = moments @ (posterior * self._rows.by_lapse.scores)[:, :, None]
+        products = (standard[:, None] * standard).reshape(-1, standard.shape[1])
+        squares = ((posterior * self._rows.curvatures) @ products.T).reshape(-1, len(standard), len(standard))
+        with_lapse = ((posterior * self._rows.by_lapse.scores) @ standard.T)[:, :, None]
         information = np.empty((columns.shape[1] + 1, columns.shape[1] + 1))
         information[:-1, :-1] = np.tensordot(columns @ squares, columns, axes=([0, 2], [0, 2]))
         information[-1, :-1] = information[:-1, -1] = -lapse_slope * (columns @ with_lapse).sum(axis=(0, 2))

@@ -6,7 +6,7 @@ import numpy as np
 
 from accentadapt.arrays import Floats, Integers
 from accentadapt.stats.mixed.small import eigen
-from accentadapt.stats.mixed.structure import CrossProducts, Structure
+from accentadapt.stats.mixed.structure import Structure
 
 
 def linear_start(structure: Structure, residuals: Floats, weights: Floats) -> Floats:
@@ -15,55 +15,6 @@ def linear_start(structure: Structure, residuals: Floats, weights: Floats) -> Fl
     covariances, noise = _moments(structure, weights * residuals, weights, total, shared=True)
     noise = max(noise, total / 10)
     return _parameters(structure, [covariance / noise for covariance in covariances], weight=1)
-
-
-def balanced_solution(structure: Structure, products: CrossProducts, sums: Floats, total: float) -> Floats | None:
-    """REML's θ in closed form (Anderson et al. 1986), or None unless one or two factors are balanced and crossed.
-
-    `sums` is Z'[X, residuals], and `total` the residuals' sum of squares, from a fit without random effects.
-    """
-    if len(structure.factors) > 2 or not _is_balanced(structure, products, sums[:, :-1]):
-        return None
-    # Each block of correlated effects has a matrix of mean squares, whose eigenvalues are its variances plus the noise.
-    strata = []
-    for number, factor in enumerate(structure.factors):
-        own = sums[factor.effects].reshape(factor.levels, factor.k, -1) * np.sqrt(factor.levels / structure.n)
-        for end, width in zip(np.cumsum(factor.grouping.blocks), factor.grouping.blocks):
-            block = slice(end - width, end)
-            df = factor.levels - np.sum(own[:, block, :-1] ** 2) / structure.n / width
-            if df < 1:
-                return None
-            strata.append((number, block, df, *eigen(own[:, block, -1].T @ own[:, block, -1] / df)))
-
-    # A mean square that is below the noise is taken as more noise, and its variance as zero.
-    squares = sorted((value, df) for _, _, df, values, _ in strata for value in values)
-    noise_sum = total - sum(value * df for value, df in squares)
-    noise_df = structure.n - structure.p - sum(df for _, df in squares)
-    if noise_df < 1 or noise_sum <= 1e-9 * total:
-        return None
-    for value, df in squares:
-        if value < noise_sum / noise_df:
-            noise_sum += value * df
-            noise_df += df
-
-    roots = [np.zeros((factor.k, factor.k)) for factor in structure.factors]
-    for number, block, _, values, vectors in strata:
-        variances = np.maximum(values * noise_df / noise_sum - 1, 0) * structure.factors[number].levels / structure.n
-        roots[number][block, block] = (vectors * np.sqrt(variances)) @ vectors.T
-    return structure.parameters(roots)
-
-
-def _is_balanced(structure: Structure, products: CrossProducts, ZtX: Floats) -> bool:
-    """Whether all levels are alike, and the factors overlap only in what the fixed effects take out."""
-    first, last = structure.factors[0], structure.factors[-1]
-    rounding = 1e-9 * structure.n
-    if np.abs(products.blocks - np.eye(first.k) * structure.n / first.levels).max() > rounding:
-        return False
-    if first is last:
-        return True
-    unequal = products.rest - np.eye(len(products.rest)) * structure.n / last.levels
-    overlap = products.between - ZtX[first.effects] @ ZtX[last.effects].T / structure.n
-    return bool(max(np.abs(unequal).max(), np.abs(overlap).max()) < rounding)
 
 
 def logistic_start(structure: Structure, scores: Floats, weights: Floats) -> tuple[Floats, float]:

@@ -95,7 +95,8 @@ class Structure:
         z = np.hstack([f.grouping.z @ f.whitening for f in self.factors])
         columns = np.hstack([f.effects.start + f.grouping.codes[:, None] * f.k + np.arange(f.k) for f in self.factors])
         self.Zt = _by_row(z, columns, q)
-        self._pairs = self._pair_products(z, columns)
+        self._z = z
+        self._columns = columns
 
     @cached_property
     def Z(self) -> sparse.csr_array:
@@ -105,8 +106,11 @@ class Structure:
     def _pairs_t(self) -> sparse.csr_array:
         return self._pairs.T
 
-    def _pair_products(self, z: Array, columns: Array) -> sparse.csc_array:
+    @cached_property
+    def _pairs(self) -> sparse.csc_array:
         """The matrix that turns the rows' weights into every entry of Z'WZ that is kept."""
+        z = self._z
+        columns = self._columns
         k = self.factors[0].k
         first = self.first
         rest = self.q - self.first

@@ -5,12 +5,17 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
+from accentadapt.analysis.boundaries import PARTICIPANTS, boundary_line
+from accentadapt.analysis.effects import EffectModel
+from accentadapt.analysis.observed import ObservedEffect
 from accentadapt.analysis.responses import Responses
 from accentadapt.design.effects import Effect, in_phase
+from accentadapt.design.schedule import Schedule
 from accentadapt.errors import counted, quoted
-from accentadapt.phrases import number, p_value, proportion
+from accentadapt.phrases import number, p_value, proportion, with_interval
 from accentadapt.stats.evidence import CANNOT_TELL
 from accentadapt.stats.smoothing import Smooth
+from accentadapt.tasks.links.base import Slope
 from accentadapt.workflows.compare.rivals import LABELS, MISMATCHING, labels_in_words
 
 _MOST_EFFECTS = 3
@@ -18,13 +23,30 @@ _MOST_RIVALS = 4
 
 
 def compare_answer(
-    responses: Responses, effects: list[Effect], tables: Mapping[str, pd.DataFrame], smooth: Smooth | None
+    responses: Responses,
+    observed: list[ObservedEffect],
+    slope: Slope,
+    tables: Mapping[str, pd.DataFrame],
+    smooth: Smooth | None,
 ) -> list[str]:
     link = tables["comparison"].iloc[0]
     # The first listener's rows come first, in the order of the effects.
-    tested = [(effect, row) for effect, (_, row) in zip(effects, tables["observed_effects"].iterrows())]
-    tested = [(effect, row) for effect, row in tested if np.isfinite(row["observed"])]
-    lines = [_effect_line(effect, row, responses) for effect, row in _worth_a_line(tested)]
+    tested = [(own, row) for own, (_, row) in zip(observed, tables["observed_effects"].iterrows())]
+    tested = [(own, row) for own, row in tested if np.isfinite(row["observed"])]
+    shown = _worth_a_line(list(dict.fromkeys(own.model.effect for own, _ in tested)))
+    lines = []
+    for own, row in tested:
+        # Only the first effect is given on both of a continuum's measures.
+        if own.model.effect in (shown if own.model.measure == tested[0][0].model.measure else shown[:1]):
+            lines.append(_effect_line(own, row))
+    if lines and slope.source:
+        lines[-1] += (
+            " A predicted effect has no natural size in this task. It rests on the slope of responses on predictions "
+            f"{slope.source}, {proportion(slope.estimate)}."
+        )
+    if (continuum := responses.outcome.continuum) and (tables["boundaries"]["source"] == PARTICIPANTS).any():
+        own = tables["boundaries"][tables["boundaries"]["source"] == PARTICIPANTS]
+        lines.append(boundary_line("the participants’", own, continuum, responses.schedule))
     if np.isfinite(link["p"]):
         lines.append(_link_line(link, responses))
     if np.isfinite(link["exposure_p"]):
@@ -38,47 +60,54 @@ def compare_answer(
     return lines
 
 
-def _worth_a_line(tested: list[tuple[Effect, pd.Series]]) -> list[tuple[Effect, pd.Series]]:
+def _worth_a_line(effects: list[Effect]) -> list[Effect]:
     """The first effect, and the first few of each sort. They are chosen by their place, and never by their p."""
-    of_first_phases: dict[tuple[bool, bool], list[tuple[Effect, pd.Series]]] = {}
-    for effect, row in tested:
+    of_first_phases: dict[tuple[bool, bool], list[Effect]] = {}
+    for effect in effects:
         same_sort = of_first_phases.setdefault((effect.versus is None, effect.versus_phase is None), [])
-        if not same_sort or set(effect.phases) == set(same_sort[0][0].phases):
-            same_sort.append((effect, row))
+        if not same_sort or set(effect.phases) == set(same_sort[0].phases):
+            same_sort.append(effect)
     return [one for same_sort in of_first_phases.values() for one in same_sort[:_MOST_EFFECTS]]
 
 
-def _effect_line(effect: Effect, row: pd.Series, responses: Responses) -> str:
+def _effect_line(observed: ObservedEffect, row: pd.Series) -> str:
+    model = observed.model
+    effect = model.effect
+    schedule = observed.responses.schedule
     if effect.versus_phase is None:
-        finding = _between_groups(effect, row, responses)
-        name = f"the effect of {quoted(effect.condition)}"
+        finding = _between_groups(model, row, schedule)
+        name = f"{quoted(effect.condition)} less {quoted(effect.versus)}"
     else:
         direction = "higher" if row["observed"] > 0 else "lower"
         verdict = f"was {direction} in" if row["p"] < 0.05 else "did not differ significantly between"
         joining = "than" if row["p"] < 0.05 else "and"
-        subject = effect.subject(responses.task.in_words(responses.outcome), responses.schedule)
+        subject = effect.subject(model.in_words, schedule)
         finding = f"{subject} {verdict} phase {quoted(effect.phase)} {joining} {quoted(effect.versus_phase)}"
-        name = f"the effect of {quoted(effect.phase)}"
+        name = f"{quoted(effect.phase)} less {quoted(effect.versus_phase)}"
     if not row["same_items"]:
         finding += ", but on different test items, so this need not be due to exposure"
     predicted = ""
     if np.isfinite(row["predicted"]):
-        predicted = f"; {quoted(row['listener'])} predicts {proportion(row['predicted'])}"
-    return (
-        f"{finding}: {name} is {proportion(row['observed'])} {responses.task.scale} "
-        f"(95% interval {proportion(row['low'])} to {proportion(row['high'])}, {p_value(row['p'])}){predicted}."
-    )
+        predicted = f"; {quoted(row['listener'])} predicts {with_interval(row['predicted_difference'])}"
+    difference, low, high = row[["difference", "difference_low", "difference_high"]]
+    return f"{finding}: {name} is {with_interval(difference, low, high, model.scale, p_value(row['p']))}{predicted}."
 
 
-def _between_groups(effect: Effect, row: pd.Series, responses: Responses) -> str:
-    when = in_phase(effect.phase, responses.schedule)
+def _between_groups(model: EffectModel, row: pd.Series, schedule: Schedule) -> str:
+    effect = model.effect
+    outcome = model.outcome
+    when = in_phase(effect.phase, schedule)
     if row["p"] >= 0.05:
-        return (
-            f"Participants in {quoted(effect.condition)} and {quoted(effect.versus)} did not differ significantly{when}"
-        )
+        groups = f"{quoted(effect.condition)} and {quoted(effect.versus)}"
+        what = f" in {model.in_words}" if outcome.continuum else ""
+        return f"Participants in {groups} did not differ significantly{what}{when}"
     higher, lower = effect.conditions if row["observed"] > 0 else effect.conditions[::-1]
-    outcome = responses.outcome
-    wins = "did better than" if outcome.labelled else f"favoured {quoted(outcome.categories[0])} more than"
+    if outcome.labelled:
+        wins = "did better than"
+    elif model.measure == "slope":
+        wins = "had a steeper slope than"
+    else:
+        wins = f"favoured {quoted(outcome.continuum.high if outcome.continuum else outcome.categories[0])} more than"
     return f"Participants in {quoted(higher)} {wins} {quoted(lower)}{when}"
 
 

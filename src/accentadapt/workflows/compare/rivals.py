@@ -42,8 +42,7 @@ class Rivals:
 
     def add(self, recipe: Recipe, predictions: Floats, exposure_slope: float, exposure_p: float) -> float:
         """The BIC of the responses on this listener's predictions. The last two are from comparison.csv."""
-        # A listener that was fitted pays for its own parameters too.
-        free = self._experiment.kind.free(recipe).size if recipe.is_fitted else 0
+        free = self._experiment.kind.free(recipe).size if self._was_fitted_here(recipe) else 0
         own = self._explained(predictions, free)
         self._own[recipe.name] = own
         swapped = self._swapped(predictions)
@@ -71,6 +70,10 @@ class Rivals:
             for rival, found in over.items():
                 rows.append((name, rival, found.bayes_factor, found.two_log_b, found.se, found.p, found.label))
         return pd.DataFrame(rows, columns=_COLUMNS)
+
+    def _was_fitted_here(self, recipe: Recipe) -> bool:
+        """Only then does a listener pay for its parameters. One that names no responses may have been."""
+        return recipe.is_fitted and recipe.parameters.get("fitted_to") in (None, self._responses.fingerprint)
 
     def _weigh(self, own: Explained, rival: Explained) -> Evidence:
         return weigh(own, rival, self._participant, self._unit)

@@ -16,7 +16,7 @@ from accentadapt.files.frames import typed
 from accentadapt.stats.formula.evaluation import names_in
 from accentadapt.stats.formula.matrices import Matrices, model_matrices
 from accentadapt.stats.formula.terms import read_formula
-from accentadapt.stats.mixed.fitting import Method
+from accentadapt.stats.mixed.fitting import Method, is_logistic
 from accentadapt.stats.mixed.hypotheses import term_hypotheses
 from accentadapt.stats.mixed.model import MixedModel
 from accentadapt.tasks.base import Simulated, Task
@@ -101,7 +101,7 @@ class OwnAnalysis:
 
     def tests(self, sample: Sample, rng: np.random.Generator) -> Iterator[Tested]:
         df = self.task.df(sample.person.max() + 1, self.trials["condition"].nunique())
-        for fit in _fits(self._matrices(sample, rng), self.task.method):
+        for fit in _fits(self._matrices(sample, rng), "logistic" if is_logistic(self.task.method) else "REML"):
             if fit is None or len(fit.estimates) != self.hypothesis.shape[1]:
                 yield Tested()
             elif len(self.hypothesis) == 1:
@@ -121,8 +121,8 @@ class OwnAnalysis:
             table = rows.assign(**scores)
             if "response" in used:
                 written = self.task.written(Simulated(rows, y, 1, self.p[:, sample.rows]), self.outcome, None, rng)
-                table["response"] = written["response"] if self.task.method == "logistic" else y
-            yield model_matrices(self.formula, table, logistic=self.task.method == "logistic")
+                table["response"] = written["response"] if is_logistic(self.task.method) else y
+            yield model_matrices(self.formula, table, logistic=is_logistic(self.task.method))
 
 
 def _fits(each: Iterator[Matrices], method: Method) -> Iterator[MixedModel | None]:

@@ -1,118 +1,184 @@
 """What a power analysis found, in plain words."""
 
-from collections.abc import Mapping
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from accentadapt.analysis.experiment import Experiment
+from accentadapt.analysis.effects import EffectModel
+from accentadapt.analysis.pilot import Pilot
 from accentadapt.design.effects import in_phase
 from accentadapt.design.schedule import Schedule
+from accentadapt.design.spec import Variation
 from accentadapt.errors import counted, listing, quoted
-from accentadapt.phrases import percent, proportion
-from accentadapt.workflows.power.sample_size import PredictedEffect, wilson
+from accentadapt.phrases import percent, proportion, with_interval
+from accentadapt.version import __version__
+from accentadapt.workflows.power.sample_size import SampleSize
+from accentadapt.workflows.power.simulation import wilson
+from accentadapt.workflows.power.supposed import CAUTIOUS, LISTENER, PILOT, SAFEGUARD, PredictedEffect
 from accentadapt.workflows.power.template import Template
 
-Tables = Mapping[str, pd.DataFrame]
 
-_NEEDED = {
-    "at most": "{} or fewer",
-    "interpolated": "about {}",
-    "extrapolated": "roughly {} (extrapolated)",
-    "never": "more than any number",
-    "more": "more than were simulated",
-    "unknown": "unknown from these simulations",
-}
+@dataclass(frozen=True, eq=False)
+class Found:
+    """There is no `predicted` effect for the user's own formula. Without a pilot, a plan is for the `middle_scale`."""
 
+    template: Template
+    formula: str
+    variation: Variation
+    pilot: Pilot | None
+    predicted: PredictedEffect | None
+    sizes: list[SampleSize]
+    middle_scale: float
 
-def usual_answer(experiment: Experiment, predicted: PredictedEffect, tables: Tables) -> list[str]:
-    claim = _claim(predicted, experiment.schedule)
-    target = experiment.plan.target
-    needed = tables["sample_sizes"]
-    if needed.empty:
-        return [f"With no effect, {percent(_false_positives(tables))} of simulated experiments are significant.",
-                f"Each was tested for {claim}."]  # fmt: skip
+    def of(self, source: str) -> list[SampleSize]:
+        return [own for own in self.sizes if own.effect.source == source]
 
-    is_hopeless = predicted.size <= 1e-9 or (needed["basis"] == "never").all()
-    if predicted.size <= 1e-9:
-        opening = (
-            f"No number of participants would show {claim} with these recordings: "
-            f"the predicted effect is {proportion(predicted.size)} {predicted.model.task.scale}."
-        )
-    elif is_hopeless:
-        opening = (
-            f"No number of participants reaches {percent(target)} power to show {claim} with these "
-            f"recordings, at up to {percent(needed['effect_scale'].max())} of the predicted effect."
-        )
-    else:
-        opening = _needed_line(needed, claim, target, len(predicted.model.effect.conditions))
+    @property
+    def claim(self) -> str:
+        if self.predicted is None:
+            return quoted(self.template.experiment.plan.term)
+        return _claim(self.predicted.analysis.model, self.template.experiment.schedule)
 
-    shown = tables["pilot_scale"]
-    if is_hopeless and len(shown) and (shown[["low", "high"]] * predicted.size > 0).all(axis=None):
-        opening += (
-            " But the pilot does show it, so this listener describes your participants badly: fit one, "
-            "and plan with that."
-        )
-    lines = [opening]
-    if predicted.size > 1e-9:
-        lines += [*_ceiling(needed, predicted, target), *_scale(tables, experiment)]
-    return [*lines, *_power_lines(tables["power"])]
+    @property
+    def each(self) -> str:
+        return " in each condition" if len(self.template.lists) > 1 else ""
 
 
-def own_answer(experiment: Experiment, template: Template, tables: Tables) -> list[str]:
-    """For the user's own formula and term."""
-    settings = experiment.plan
-    phases = list(template.trials["phase"].unique())
-    where = f", in the phases {listing(phases)}" if len(experiment.schedule.phases) > 1 else ""
-    lines = [
-        f"Each experiment is analysed with {settings.formula}{where}. A result counts if {quoted(settings.term)} is "
-        "significant in the direction that the listener predicts."
-    ]
-    if len(tables["sample_sizes"]):
-        claim = quoted(settings.term)
-        lines.append(_needed_line(tables["sample_sizes"], claim, settings.target, len(template.lists)))
-        lines += _scale(tables, experiment)
-    without_effect = tables["power"][tables["power"]["effect_scale"] == 0]
-    if len(without_effect):
-        share = _false_positives(tables)
-        total = int(without_effect["simulations"].sum())
-        lines.append(f"With no effect of exposure, {percent(share)} of simulated experiments are significant.")
-        if wilson(np.array([share * total]), total)[0][0] > 0.06:
-            lines[-1] += (
-                " If the term is about exposure, that should be 5%, so the power below is too high. The formula may "
-                "lack a random slope, or not fit how responses vary over the items."
-            )
-    return [*lines, *_power_lines(tables["power"])]
+def power_answer(found: Found, power: pd.DataFrame) -> list[str]:
+    if found.predicted is None:
+        return [*_own_analysis(found, power), *_power_lines(power)]
+    if not found.sizes:
+        share = percent(_false_positives(power))
+        return [
+            f"With no effect, {share} of simulated experiments are significant.",
+            f"Each was tested for {found.claim}.",
+        ]
+    lines = [*_pilot_lines(found), *_listener_lines(found, found.predicted), *_share_lines(found)]
+    return [*lines, *_power_lines(power), *_preregistration(found, found.predicted.analysis.model)]
 
 
-def _claim(predicted: PredictedEffect, schedule: Schedule) -> str:
-    effect = predicted.model.effect
-    outcome = predicted.model.outcome
+def _claim(model: EffectModel, schedule: Schedule) -> str:
+    effect = model.effect
+    outcome = model.outcome
     if effect.versus_phase is not None:
-        subject = effect.subject(predicted.model.task.in_words(outcome), schedule)
+        subject = effect.subject(model.in_words, schedule)
         phases = f"phase {quoted(effect.phase)} than {quoted(effect.versus_phase)}"
         return f"that {subject[0].lower()}{subject[1:]} is higher in {phases}"
     if outcome.labelled:
         return f"a benefit of {effect.described(schedule)}"
-    return (
-        f"more {quoted(outcome.categories[0])} responses in {quoted(effect.condition)} than in {quoted(effect.versus)}"
-        + in_phase(effect.phase, schedule)
-    )
+    groups = f"in {quoted(effect.condition)} than in {quoted(effect.versus)}{in_phase(effect.phase, schedule)}"
+    if outcome.continuum is None:
+        return f"more {quoted(outcome.categories[0])} responses {groups}"
+    if model.measure == "slope":
+        return f"a steeper slope {groups}"
+    return f"a greater shift toward {quoted(outcome.continuum.high)} {groups}"
 
 
-def _false_positives(tables: Tables) -> float:
-    without_effect = tables["power"][tables["power"]["effect_scale"] == 0]
-    return float((without_effect["power"] + without_effect["wrong_sign"]).mean())
+def _number(size: SampleSize) -> str:
+    low, high = size.limits
+    if size.basis == "at most":
+        return f"{size.participants:,.0f} or fewer"
+    if np.isfinite(size.participants):
+        limits = f"{low:,.0f} to {high:,.0f}" if np.isfinite(high) else f"{low:,.0f} or more"
+        unconfirmed = "extrapolated; " if size.basis == "extrapolated" else ""
+        return f"{size.participants:,.0f} ({unconfirmed}Monte Carlo interval {limits})"
+    words = {"never": "more than any number", "unknown": "unknown, as too many fits failed"}
+    return words.get(size.basis, f"more than {size.most:,} (which give {percent(size.power_with(size.most))})")
 
 
-def _needed_line(needed: pd.DataFrame, claim: str, target: float, conditions: int) -> str:
-    parts = [
-        f"{_NEEDED[row.basis].format(row.participants)} if people show {percent(row.effect_scale)}"
-        for row in needed.itertuples()
+def _pilot_lines(found: Found) -> list[str]:
+    if found.pilot is None or not found.of(PILOT):
+        return []
+    (own,) = found.of(PILOT)
+    lines = [
+        f"For {percent(own.target)} power to show {found.claim}, the participants needed{found.each} are "
+        f"{_number(own)} if the effect is the pilot’s, a difference of {found.pilot.observed.in_words}."
     ]
+    for cautious in found.of(CAUTIOUS):
+        lines.append(
+            f"A pilot’s effect may be too large by chance. At a cautious {with_interval(cautious.effect.difference)}, "
+            f"its lower {percent(SAFEGUARD)} limit, they are {_number(cautious)}."
+        )
+    if not found.of(CAUTIOUS):
+        lines.append("A cautious lower limit of that effect is no effect at all, so the pilot is too small to plan on.")
+    return lines
+
+
+def _listener_lines(found: Found, predicted: PredictedEffect) -> list[str]:
+    sizes = found.of(LISTENER)
+    if not sizes:
+        return []
+    model = predicted.analysis.model
+    if not predicted.is_positive:
+        unit = "in the share of responses" if model.task.link.predicts_shares else model.scale
+        difference = f"the predicted difference is {with_interval(predicted.difference, unit=unit)}"
+        if not found.of(PILOT):
+            return [f"No number of participants would show {found.claim} with these recordings: {difference}."]
+        is_clear = found.pilot is not None and found.pilot.observed.test.low > 0
+        advice = " But the pilot does show it, so this listener describes your participants badly." if is_clear else ""
+        return [f"The listener predicts no such effect: {difference}.{advice}"]
+
+    if found.of(PILOT):
+        opening = f"By the listener’s effect, the participants needed are {_by_scale(sizes)}."
+    elif all(own.basis == "never" for own in sizes):
+        opening = (
+            f"No number of participants reaches {percent(sizes[0].target)} power to show {found.claim} with these "
+            f"recordings, at up to {percent(sizes[-1].effect.scale)} of the predicted effect."
+        )
+    else:
+        opening = _needed_line(found)
+    return [opening, *_ceiling(found, predicted)]
+
+
+def _needed_line(found: Found) -> str:
+    sizes = found.of(LISTENER)
+    wanted = f"For {percent(sizes[0].target)} power to show {found.claim}"
+    return f"{wanted}, the participants needed{found.each} are {_by_scale(sizes)}."
+
+
+def _by_scale(sizes: list[SampleSize]) -> str:
+    parts = [f"{_number(own)} if people show {percent(own.effect.scale)}" for own in sizes]
     parts[0] += " of the predicted effect"
-    each = " in each condition" if conditions > 1 else ""
-    return f"For {percent(target)} power to show {claim}, the participants needed{each} are {'; '.join(parts)}."
+    return "; ".join(parts)
+
+
+def _ceiling(found: Found, predicted: PredictedEffect) -> list[str]:
+    capped = [own for own in found.of(LISTENER) if own.basis == "never"]
+    if not capped:
+        return []
+    largest = capped[-1]
+    model = predicted.analysis.model
+    units = counted(found.template.units, f"test {model.outcome.unit}")
+    why = f"the effect varies over the {units}. More test items would help"
+    if (predicted.plausible > 0).mean() < largest.target or not model.has_items:
+        why = "the prior's sample leaves even the effect's direction in doubt. More prior talkers would help"
+    return [
+        f"At {percent(largest.effect.scale)}, power levels off near {percent(largest.effect.ceiling)}, because {why}."
+    ]
+
+
+def _share_lines(found: Found) -> list[str]:
+    pilot = found.pilot
+    if pilot is None:
+        if found.template.experiment.recipes[0].is_fitted or not found.of(LISTENER):
+            return []
+        return ["Do not plan on 100%: in a published study, people showed a sixth of an ideal observer’s gain."]
+    lines = []
+    if pilot.observed.test.estimate <= 0:
+        difference = pilot.observed.in_words
+        lines.append(f"The pilot goes the other way, so it gives no number to plan on: its difference is {difference}.")
+    share, low, high = pilot.share
+    if np.isfinite(share):
+        limits = f"95% interval {percent(low)} to {percent(high)}"
+        line = f"The pilot shows {percent(share)} of the predicted effect ({limits})."
+        if pilot.slope.source:
+            slope = proportion(pilot.slope.estimate)
+            line += f" That rests on the slope of responses on predictions {pilot.slope.source}, {slope}."
+        if low < 0 and high > 1:
+            line += " It leaves open both no effect and all of it."
+        lines.append(line)
+    return lines
 
 
 def _power_lines(power: pd.DataFrame) -> list[str]:
@@ -123,30 +189,62 @@ def _power_lines(power: pd.DataFrame) -> list[str]:
     return lines
 
 
-def _ceiling(needed: pd.DataFrame, predicted: PredictedEffect, target: float) -> list[str]:
-    capped = needed[needed["basis"] == "never"]
-    if capped.empty:
-        return []
-    units = counted(predicted.units, f"test {predicted.model.outcome.unit}")
-    why = f"the effect varies over the {units}. More test items would help"
-    if (predicted.plausible > 0).mean() < target:
-        why = "the prior's sample leaves even the effect's direction in doubt. More prior talkers would help"
-    row = capped.iloc[-1]
-    return [f"At {percent(row['effect_scale'])}, power levels off near {percent(row['ceiling'])}, because {why}."]
+def _false_positives(power: pd.DataFrame) -> float:
+    without_effect = power[power["effect_scale"] == 0]
+    return float((without_effect["power"] + without_effect["wrong_sign"]).mean())
 
 
-def _scale(tables: Tables, experiment: Experiment) -> list[str]:
-    if len(tables["pilot_scale"]):
-        scale, low, high = tables["pilot_scale"].iloc[0]
-        interval = f"95% interval {percent(low)} to {percent(high)}"
-        line = f"The pilot shows {percent(scale)} of the predicted effect ({interval})."
-        if low < 0 and high > 1:
-            line += " That leaves open both no effect and all of it, so do not plan on it."
-        elif scale > 1.2 * tables["power"]["effect_scale"].max():
-            line += " That is beyond the scales simulated, so add it to effect_scales."
-        return [line]
-    if experiment.recipes[0].is_fitted:
+def _own_analysis(found: Found, power: pd.DataFrame) -> list[str]:
+    experiment = found.template.experiment
+    phases = list(found.template.trials["phase"].unique())
+    where = f", in the phases {listing(phases)}" if len(experiment.schedule.phases) > 1 else ""
+    lines = [
+        f"Each experiment is analysed with {found.formula}{where}. A result counts if {found.claim} is "
+        "significant in the direction that the listener predicts."
+    ]
+    if found.sizes:
+        lines += [_needed_line(found), *_share_lines(found)]
+    without_effect = power[power["effect_scale"] == 0]
+    if len(without_effect):
+        share = _false_positives(power)
+        total = int(without_effect["simulations"].sum())
+        lines.append(f"With no effect of exposure, {percent(share)} of simulated experiments are significant.")
+        if wilson(np.array([share * total]), total)[0][0] > 0.06:
+            lines[-1] += (
+                " If the term is about exposure, that should be 5%, so the power below is too high. The formula may "
+                "lack a random slope, or not fit how responses vary over the items."
+            )
+    return lines
+
+
+def _preregistration(found: Found, model: EffectModel) -> list[str]:
+    """For the cautious effect or, without a pilot, for the middle scale. Nothing, if no size reaches the target."""
+    experiment = found.template.experiment
+    planned = found.of(CAUTIOUS)
+    if found.pilot is None:
+        planned = [own for own in found.sizes if own.effect.scale == found.middle_scale]
+    elif not (planned and np.isfinite(planned[0].participants)):
+        planned = found.of(PILOT) if planned else []
+    if not planned or np.isnan(planned[0].participants):
         return []
+    (size,) = planned
+
+    if found.pilot is None:
+        listener = experiment.recipes[0]
+        effect = f"{percent(size.effect.scale)} of the effect that the listener model {quoted(listener.name)} predicts"
+        variation = f"as in {model.task.published}, except where we set otherwise"
+    else:
+        people = counted(found.pilot.observed.rows["participant"].nunique(), "participant")
+        which = f"the lower {percent(SAFEGUARD)} confidence limit of " if size.effect.source == CAUTIOUS else ""
+        difference = with_interval(size.effect.difference, unit=model.scale)
+        effect = f"a difference of {difference}, which is {which}the effect in a pilot with {people}"
+        variation = "as in the pilot"
+    units = counted(found.template.units, f"test {model.outcome.unit if model.has_items else 'item'}")
+    who = "participants and items" if model.has_items else "participants"
+    power = size.power_with(size.participants)
     return [
-        "Do not plan on 100%: in the published English study, people showed under half of the ideal observer’s effect."
+        f"For a preregistration: We will test {size.participants:,.0f} participants{found.each}, on {units}. We "
+        f"expect to show {found.claim}. We will fit the {model.task.analysis} {found.formula}, with factors coded ±1, "
+        f"and test that effect at α = .05, two-sided. In simulations with accentadapt {__version__}, this gave "
+        f"{percent(power)} power for {effect}. Simulated {who} varied {variation}."
     ]

@@ -6,11 +6,14 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from accentadapt.analysis.expectations import Expectations
 from accentadapt.analysis.experiment import Experiment
-from accentadapt.analysis.population import Expectation, Expectations
+from accentadapt.analysis.pilot import planned_variation
+from accentadapt.analysis.population import Population
 from accentadapt.arrays import Floats, Integers
 from accentadapt.design.schedule import EXPOSURE, Cells, Schedule
-from accentadapt.tasks.outcome import Outcome
+from accentadapt.design.spec import Variation
+from accentadapt.tasks.links.base import Expectation
 
 _LISTENERS = 200
 _SUBSETS = 10
@@ -27,7 +30,7 @@ class Template:
     ) -> None:
         self.experiment = experiment
         self.schedule = experiment.schedule.only(conditions)
-        self.outcome = Outcome.of(experiment.schedule.answered, experiment.kind.categories)
+        self.outcome = experiment.outcome(experiment.schedule, experiment.planned_task)
         answered = self.schedule.answered
         self._used = np.flatnonzero(answered["scored"] & answered["phase"].isin(phases))
         keys = ["list", "phase", "stimulus", "category"] if merging else ["list", "trial"]
@@ -57,30 +60,43 @@ class Template:
     def has_exposure_trials(self) -> bool:
         return bool((self.schedule.trials["role"] == EXPOSURE).any())
 
+    @cached_property
+    def _whole(self) -> Expectation:
+        return Expectations(self.experiment, self.schedule).expected()
+
+    @cached_property
     def expected(self) -> Expectation:
         """The listener's own."""
-        return self._of_rows(Expectations(self.experiment, self.schedule).expected())
+        return self._of_rows(self._whole)
 
     def p(self) -> Floats:
         """(outcomes, rows): all that the listener predicts, and not just for what each trial asks about."""
-        unexposed, gain = Expectations(self.experiment, self.schedule).expected()
-        return self._cells.mean((unexposed + gain)[:, self._used])
+        return self._cells.mean(self._whole.at(1)[:, self._used])
 
-    def plausible(self) -> Expectation:
-        """(listeners, rows), for listeners from resamples of the prior or from a fit's draws."""
-        return self._plausible([self.schedule], _LISTENERS)
+    def population(self, measured: Variation | None) -> Population:
+        """Those who vary as a pilot `measured`, or by default, wherever the study does not say."""
+        variation = planned_variation(self.experiment, measured, self.expected, self.trials)
+        return Population.of(self.experiment.planned_task, variation, self.outcome, self.trials, self.expected)
 
-    def with_less_exposure(self, share: float) -> Expectation:
+    def listeners(self, *, vary: bool) -> Expectation:
+        """(listeners, rows). Those that `vary` are from resamples of the prior, or a fit's draws."""
+        return self._listeners([self.schedule], _LISTENERS * vary)
+
+    def with_less_exposure(self, share: float, *, vary: bool) -> Expectation:
         """The same, with several random subsets of each exposure."""
         rng = np.random.default_rng([self.experiment.seed, 2])
-        return self._plausible([_subset(self.schedule, share, rng) for _ in range(_SUBSETS)], _LISTENERS // _SUBSETS)
+        subsets = [_subset(self.schedule, share, rng) for _ in range(_SUBSETS)]
+        return self._listeners(subsets, _LISTENERS // _SUBSETS * vary)
 
-    def _plausible(self, schedules: Sequence[Schedule], count: int) -> Expectation:
+    def _listeners(self, schedules: Sequence[Schedule], count: int) -> Expectation:
         parts: list[Expectation] = []
         for number, schedule in enumerate(schedules):
-            listeners = Expectations(self.experiment, schedule).plausible(count, self.experiment.seed + number)
+            expectations = Expectations(self.experiment, schedule)
+            listeners = (
+                expectations.plausible(count, self.experiment.seed + number) if count else [expectations.expected()]
+            )
             parts += map(self._of_rows, listeners)
-        return Expectation(*map(np.concatenate, zip(*parts)))
+        return Expectation(*map(np.vstack, zip(*parts)))
 
     def _of_rows(self, expectation: Expectation) -> Expectation:
         def of_rows(values: Floats) -> Floats:

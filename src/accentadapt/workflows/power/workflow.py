@@ -1,7 +1,7 @@
 """Power is the share of simulated experiments that are significant, in the direction that was expected.
 
-`template` has the trials and the listener's expectations. `simulation` draws an experiment from those, with the
-participants of `analysis.population`, and `analyses` tests it. `sample_size` turns power into a number of people.
+`template` has the trials and the listener's expectations, and `supposed` the effects that people might show.
+`simulation` draws experiments from those, and `analyses` tests them. `sample_size` turns power into a number of people.
 """
 
 from dataclasses import dataclass, replace
@@ -9,109 +9,132 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from accentadapt.analysis.effects import EffectModel
+from accentadapt.analysis.curves import as_predicted
+from accentadapt.analysis.effects import effect_model
 from accentadapt.analysis.experiment import Experiment
 from accentadapt.analysis.findings import Findings
-from accentadapt.analysis.pilot import Pilot, planned_variation
-from accentadapt.analysis.population import Expectation, Population
+from accentadapt.analysis.pilot import Pilot, Share
+from accentadapt.analysis.population import Population
 from accentadapt.analysis.runner import Runner
+from accentadapt.design.continuum import Measure
 from accentadapt.design.effects import Effect, chosen_effect, every_effect
 from accentadapt.design.spec import Power, Variation
-from accentadapt.errors import InputError, counted, quoted
-from accentadapt.files.results.checkpoint import Checkpoints
-from accentadapt.phrases import percent, proportion
-from accentadapt.tasks import Task
+from accentadapt.errors import InputError, counted
+from accentadapt.phrases import percent
+from accentadapt.tasks.links.base import Expectation
 from accentadapt.workflows.power.analyses import Analysis, OwnAnalysis, UsualAnalysis
-from accentadapt.workflows.power.answer import own_answer, usual_answer
-from accentadapt.workflows.power.sample_size import PredictedEffect, sample_sizes, wilson
-from accentadapt.workflows.power.simulation import Plan, Sampler, Simulation
+from accentadapt.workflows.power.answer import Found, power_answer
+from accentadapt.workflows.power.notes import power_notes
+from accentadapt.workflows.power.sample_size import SampleSize, settled, size_table
+from accentadapt.workflows.power.simulation import Plan, Sampler, Simulator, Supposed, as_shares
+from accentadapt.workflows.power.supposed import LISTENER, PredictedEffect, of_listener, of_pilot
 from accentadapt.workflows.power.template import Template
 
 MAX_TRIALS = 2_000_000
 # The smaller tests and exposures that are tried unless the study says otherwise.
 _SHARES = (0.25, 0.5)
 _EXAMPLE_TRIALS = 50_000
+# The most simulations at once of anything but the sizes and scales that the study gives.
+_ROUND = 250
+# How many such rounds may go to settling the number that an answer leads with, and each other number.
+_LEADING_ROUNDS = 12
+_OTHER_ROUNDS = 1
+# No size is simulated beyond this many times the study's largest.
+_FURTHEST = 10
 
 
 @dataclass(frozen=True, eq=False)
-class PowerEvidence:
-    experiment: Experiment
-    task: Task
-    unit: str
-    formula: str
-    variation: Variation
-    piloted: bool
+class _Setting:
+    """All that the simulations are made from. `listeners` are the plausible ones, and `predicted` is their effect."""
+
+    template: Template
+    population: Population
+    listeners: Expectation
+    pilot: Pilot | None
+    predicted: PredictedEffect | None
+
+    def supposing(self, scales: list[float], listeners: Expectation | None = None) -> list[Supposed]:
+        return of_listener(self.template, self.population, listeners or self.listeners, scales, self.predicted)
 
 
 def power(experiment: Experiment, runner: Runner) -> Findings:
     settings = experiment.plan
     task = experiment.planned_task
     experiment.schedule.require_one_group_each()
-    effect, template = _what_is_tested(experiment)
-    pilot = Pilot.of(experiment, effect)
-    variation = planned_variation(experiment, pilot)
-    _require_small_enough(template, settings)
+    effect, measure, pilot = _what_is_tested(experiment)
+    template = _template(experiment, effect)
+    most = _largest_size(template, settings)
+    population = template.population(pilot.variation if pilot else None)
+    # A pilot's interval already has the doubt about how large the effect is.
+    listeners = template.listeners(vary=pilot is None)
 
-    listeners, notes = _listeners(template, settings)
-    plans = _plans(template, settings, list(listeners))
     analysis: Analysis
+    sampler = _sampler(template, population, copies=settings.formula is not None)
     if settings.formula is None:
         assert effect is not None
-        slopes = _participant_slopes(experiment)
-        model = EffectModel(task, template.outcome, effect, slopes)
+        model = effect_model(task, template.outcome, effect, measure, _participant_slopes(experiment))
         analysis = UsualAnalysis(model, model.matrices(template.trials))
-        predicted = PredictedEffect.of(analysis, template, variation, listeners[1])
-        listeners = {share: predicted.equally_hard(own) for share, own in listeners.items()}
-        sampler = _sampler(template, task, variation, listeners, copies=False)
+        predicted = PredictedEffect.of(analysis, template, population.variation, listeners)
     else:
+        analysis = _own_analysis(settings, template, sampler, population)
         predicted = None
-        sampler = _sampler(template, task, variation, listeners, copies=True)
-        analysis = _own_analysis(settings, template, sampler)
+    setting = _Setting(template, population, listeners, pilot, predicted)
+    smaller, notes = _smaller_experiments(setting, settings)
 
     checkpoints = runner.checkpoints_of("power")
-    table = _simulate(Simulation(sampler, analysis, plans), experiment, runner, checkpoints)
-    tables = _tables(table, settings, predicted, pilot)
-    if predicted is None:
-        answer = own_answer(experiment, template, tables)
-    else:
-        answer = usual_answer(experiment, predicted, tables)
+    simulator = Simulator(sampler, analysis, experiment.seed, runner, checkpoints)
+    effects = setting.supposing(sorted(settings.effect_scales))
+    grid = simulator.run(_at_every_size(template, effects), settings.simulations)
+    curves = _curves(grid, smaller, simulator, settings)
+    sizes = _sample_sizes(setting, [own for own in effects if own.scale > 0], grid, simulator, most)
+    tables = _tables(grid, curves, sizes, pilot)
+    found = Found(template, analysis.formula, population.variation, pilot, predicted, sizes, _middle(settings)[1])
 
-    used: dict[str, object] = {"task": task.name, "variation": variation.model_dump()}
+    used: dict[str, object] = {"task": task.name, "variation": task.in_use(population.variation)}
     if effect is not None and predicted is not None:
         used["contrast"] = effect.conditions if effect.versus else None
         used["phases"] = effect.phases if effect.versus_phase else None
-        notes += _design_notes(effect, template)
+        used["measure"] = measure
     return Findings(
         command="power",
         title=experiment.spec.title,
-        answer=answer,
+        answer=power_answer(found, tables["power"]),
         tables=tables,
-        notes=[*_failures(table), *notes, *_variation_notes(experiment, template, variation, pilot)],
+        notes=[*notes, *power_notes(found, tables["simulated"])],
         settings={"power": settings.model_dump() | used, "effect_formula": analysis.formula},
         checkpoints=checkpoints,
-        evidence=PowerEvidence(experiment, task, template.outcome.unit, analysis.formula, variation, pilot is not None),
+        evidence=found,
     )
 
 
-def _what_is_tested(experiment: Experiment) -> tuple[Effect | None, Template]:
-    """The effect, and its trials. The user's own formula gets every condition and phase, unless some are named."""
+def _what_is_tested(experiment: Experiment) -> tuple[Effect | None, Measure | None, Pilot | None]:
+    """The user's own formula need not be about any effect."""
     settings = experiment.plan
     schedule = experiment.schedule
-    if settings.measure is not None:
-        raise InputError(
-            "power.measure: power is for a difference in the mean response, not in a curve's shift or slope. Remove "
-            'it, or give your own formula and term, such as "y ~ condition*vot + (1 + vot | participant)".'
-        )
-    effect: Effect | None
+    asked: Effect | None
     if settings.formula is None or settings.contrast or settings.phases:
-        effect = chosen_effect(schedule, settings.contrast, settings.phases, "power")
+        asked = chosen_effect(schedule, settings.contrast, settings.phases, "power")
     else:
-        effect = next(iter(every_effect(schedule)), None)
+        asked = next(iter(every_effect(schedule)), None)
+    if asked is None:
+        return None, None, None
+    predicted, measure = as_predicted(experiment, schedule, experiment.planned_task, asked, settings.measure)
+    pilot = Pilot.of(experiment, asked, measure)
+    # On a continuum the effect is turned round only if neither the listener nor the pilot goes the way that was asked.
+    if predicted == asked or (pilot and pilot.observed.test.estimate > 0):
+        return asked, measure, pilot
+    return predicted, measure, Pilot.of(experiment, predicted, measure)
+
+
+def _template(experiment: Experiment, effect: Effect | None) -> Template:
+    """The user's own formula gets every condition and phase, unless some are named."""
+    settings = experiment.plan
+    schedule = experiment.schedule
     if settings.formula is None:
         assert effect is not None
-        return effect, Template(experiment, effect.conditions, effect.phases, merging=True)
+        return Template(experiment, effect.conditions, effect.phases, merging=True)
     conditions = settings.contrast or schedule.conditions
-    return effect, Template(experiment, conditions, settings.phases or schedule.phases, merging=False)
+    return Template(experiment, conditions, settings.phases or schedule.phases, merging=False)
 
 
 def _participant_slopes(experiment: Experiment) -> bool:
@@ -120,7 +143,7 @@ def _participant_slopes(experiment: Experiment) -> bool:
     return experiment.spec.responses is None or experiment.spec.responses.participant_slopes
 
 
-def _require_small_enough(template: Template, settings: Power) -> None:
+def _largest_size(template: Template, settings: Power) -> int:
     repeats = template.trials["repeats"].to_numpy()
     for_one_each = sum(max(repeats[rows].sum() for rows in lists) for lists in template.lists)
     size = max(settings.participants) * for_one_each
@@ -129,19 +152,36 @@ def _require_small_enough(template: Template, settings: Power) -> None:
             f"power: the largest experiment has {size:,} trials, over the limit of {MAX_TRIALS:,}. "
             "Use fewer participants or test items."
         )
+    return int(min(_FURTHEST * max(settings.participants), MAX_TRIALS // for_one_each, 5000))
 
 
-def _listeners(template: Template, settings: Power) -> tuple[dict[float, Expectation], list[str]]:
-    """Plausible listeners for each share of the exposure, and a note on any share that is too little to learn from."""
-    listeners = {1.0: template.plausible()}
-    notes = []
-    shares = _SHARES if settings.exposure is None else settings.exposure
-    for share in sorted(set(shares) - {1}) if template.has_exposure_trials else []:
-        try:
-            listeners[share] = template.with_less_exposure(share)
-        except InputError as error:
-            notes.append(f"No curve point for {percent(share)} of the exposure: {error}")
-    return listeners, notes
+def _sampler(template: Template, population: Population, *, copies: bool) -> Sampler:
+    """With `copies`, every response is a row of its own."""
+    trials = template.trials
+    each = population.variation.trials
+    # A smaller test stays balanced in categories, and in the tests that have items of their own.
+    belongs_to = pd.get_dummies(trials[["category", "condition", "phase"]]).groupby(population.unit).any()
+    return Sampler(
+        lists=template.lists,
+        repeats=trials["repeats"].to_numpy() * (1 if copies else each),
+        copies=each if copies else 1,
+        stratum=belongs_to.groupby(list(belongs_to)).ngroup().to_numpy(),
+    )
+
+
+def _own_analysis(settings: Power, template: Template, sampler: Sampler, population: Population) -> OwnAnalysis:
+    assert settings.formula is not None and settings.term is not None
+    # Participants and items that do not differ show the direction of the listener's effect most clearly.
+    alike = {name: 0.0 for name in Variation.model_fields if name.endswith("_sd") and name != "residual_sd"}
+    population = replace(population, variation=population.variation.model_copy(update=alike))
+    effects = of_listener(template, population, template.listeners(vary=False), [1.0], None)
+    participants = max(_EXAMPLE_TRIALS // sum(len(lists[0]) for lists in template.lists), 3)
+    example = replace(sampler, copies=1).draw(Plan(participants, template.units, effects), np.random.default_rng(0))
+    return OwnAnalysis.of(settings.formula, settings.term, population.task, template, example)
+
+
+def _at_every_size(template: Template, effects: list[Supposed]) -> list[Plan]:
+    return [Plan(size, template.units, effects) for size in sorted(template.experiment.plan.participants)]
 
 
 def _middle(settings: Power) -> tuple[int, float]:
@@ -151,138 +191,75 @@ def _middle(settings: Power) -> tuple[int, float]:
     return sizes[(len(sizes) - 1) // 2], scale
 
 
-def _plans(template: Template, settings: Power, exposures: list[float]) -> list[Plan]:
-    """Every size at every scale. Then smaller tests and exposures, at just one of each."""
+def _smaller_experiments(setting: _Setting, settings: Power) -> tuple[list[Plan], list[str]]:
+    """Fewer test items, and less exposure; and a note on any share of that which is too little to learn from."""
+    template = setting.template
     units = template.units
     size, scale = _middle(settings)
-    middle = Plan(size, units, 1.0, (scale,))
-
     smaller_tests = settings.test_items
     if smaller_tests is None:
-        smaller_tests = [round(units * share) for share in _SHARES if units * share >= 4]
+        # A continuum's steps are not a sample, so a random few of them are not a smaller experiment of its sort.
+        shares = () if template.outcome.continuum else _SHARES
+        smaller_tests = [round(units * share) for share in shares if units * share >= 4]
     if max(smaller_tests, default=0) > units:
         only = counted(units, template.outcome.unit)
         raise InputError(f"power.test_items: the test has only {only}. Use at most that many.")
-    return [
-        *(Plan(size, units, 1.0, tuple(sorted(settings.effect_scales))) for size in sorted(settings.participants)),
-        *(middle._replace(units=count) for count in sorted(set(smaller_tests) - {units})),
-        *(middle._replace(exposure=share) for share in exposures if share != 1),
-    ]
+    plans = [Plan(size, count, setting.supposing([scale])) for count in sorted(set(smaller_tests) - {units})]
+
+    notes = []
+    exposures = _SHARES if settings.exposure is None else settings.exposure
+    for share in sorted(set(exposures) - {1}) if template.has_exposure_trials else []:
+        try:
+            listeners = template.with_less_exposure(share, vary=setting.pilot is None)
+            plans.append(Plan(size, units, setting.supposing([scale], listeners), share))
+        except InputError as error:
+            notes.append(f"No curve point for {percent(share)} of the exposure: {error}")
+    return plans, notes
 
 
-def _sampler(
-    template: Template, task: Task, variation: Variation, listeners: dict[float, Expectation], *, copies: bool
-) -> Sampler:
-    """With `copies`, every response is a row of its own."""
-    trials = template.trials
-    population = Population.of(task, variation, template.outcome, trials)
-    # A smaller test stays balanced in categories, and in the tests that have items of their own.
-    belongs_to = pd.get_dummies(trials[["category", "condition", "phase"]]).groupby(population.unit).any()
-    return Sampler(
-        population=population,
-        lists=template.lists,
-        repeats=trials["repeats"].to_numpy() * (1 if copies else variation.trials),
-        copies=variation.trials if copies else 1,
-        stratum=belongs_to.groupby(list(belongs_to)).ngroup().to_numpy(),
-        listeners=listeners,
-    )
+def _curves(grid: pd.DataFrame, smaller: list[Plan], simulator: Simulator, settings: Power) -> pd.DataFrame:
+    size, scale = _middle(settings)
+    parts = [grid[(grid["participants"] == size) & (grid["effect_scale"] == scale)]]
+    if smaller:
+        parts.append(simulator.run(smaller, min(settings.simulations, _ROUND)))
+    return pd.concat(parts).sort_values(["exposure", "test_items"])
 
 
-def _own_analysis(settings: Power, template: Template, sampler: Sampler) -> OwnAnalysis:
-    assert settings.formula is not None and settings.term is not None
-    # Participants and items that do not differ show the direction of the listener's effect most clearly.
-    variation = sampler.population.variation
-    alike = Variation(intercept=variation.intercept, slope=variation.slope, residual_sd=variation.residual_sd)
-    itself = Expectation(*(part[None] for part in template.expected()))
-    plain = replace(sampler, population=replace(sampler.population, variation=alike), copies=1, listeners={1.0: itself})
-    participants = max(_EXAMPLE_TRIALS // sum(len(lists[0]) for lists in template.lists), 3)
-    example = plain.draw(Plan(participants, template.units, 1.0, (1.0,)), np.random.default_rng(0))
-    return OwnAnalysis.of(settings.formula, settings.term, sampler.population.task, template, example)
+def _sample_sizes(
+    setting: _Setting, effects: list[Supposed], grid: pd.DataFrame, simulator: Simulator, most: int
+) -> list[SampleSize]:
+    """For the pilot's effects, and then for each of the listener's `effects`, whose first counts are in the `grid`."""
+    template = setting.template
+    settings = template.experiment.plan
+    count = min(settings.simulations, _ROUND)
+    counts = {effect: grid[grid["effect_scale"] == effect.scale] for effect in effects}
+    own = []
+    if setting.pilot and setting.predicted:
+        own = of_pilot(setting.pilot, template.population(setting.pilot.spreads), setting.predicted)
+    if own:
+        simulated = simulator.run(_at_every_size(template, own), count)
+        counts = {effect: simulated[simulated["source"] == effect.source] for effect in own} | counts
 
-
-def _simulate(
-    simulation: Simulation, experiment: Experiment, runner: Runner, checkpoints: Checkpoints | None
-) -> pd.DataFrame:
-    """A row for each plan at each of its scales."""
-    count = experiment.plan.simulations
-    rows = [(plan.participants, scale, plan.units, plan.exposure) for plan in simulation.plans for scale in plan.scales]
-    right, wrong, failed, variance = np.zeros((4, len(rows)))
-    for batch in runner.batches(simulation, count, experiment.seed, checkpoints, size=5):
-        estimate, se, p = np.moveaxis(batch, -1, 0)
-        right += ((p < 0.05) & (estimate > 0)).sum(axis=0)
-        wrong += ((p < 0.05) & (estimate < 0)).sum(axis=0)
-        failed += np.isnan(p).sum(axis=0)
-        variance += np.nansum(se**2, axis=0)
-    low, high = wilson(right, count)
-    return pd.DataFrame(rows, columns=["participants", "effect_scale", "test_items", "exposure"]).assign(
-        power=right / count,
-        low=low,
-        high=high,
-        wrong_sign=wrong / count,
-        failed=failed.astype(int),
-        simulations=count,
-        se=np.sqrt(variance / np.where(failed < count, count - failed, np.nan)),
-    )
+    sizes = []
+    for effect, so_far in counts.items():
+        found = SampleSize(effect, so_far, settings.target, settings.participants, most)
+        leads = effect.source != LISTENER if own else effect.scale == _middle(settings)[1]
+        sizes.append(settled(found, simulator, template.units, count, _LEADING_ROUNDS if leads else _OTHER_ROUNDS))
+    return sizes
 
 
 def _tables(
-    table: pd.DataFrame, settings: Power, predicted: PredictedEffect | None, pilot: Pilot | None
+    grid: pd.DataFrame, curves: pd.DataFrame, sizes: list[SampleSize], pilot: Pilot | None
 ) -> dict[str, pd.DataFrame]:
-    grid = table[: len(settings.participants) * len(settings.effect_scales)]
-    size, scale = _middle(settings)
-    curves = table[(table["participants"] == size) & (table["effect_scale"] == scale)]
-    shown = []
-    if pilot and predicted and predicted.size:
-        limits = sorted([pilot.observed.low / predicted.size, pilot.observed.high / predicted.size])
-        shown.append([pilot.observed.estimate / predicted.size, *limits])
+    every = pd.concat([*(own.counts for own in sizes), grid[grid["effect_scale"] == 0]])
+    needed = size_table(sizes)
+    is_listeners = needed["source"] == LISTENER
+    shown = [pilot.share] if pilot and np.isfinite(pilot.share.estimate) else []
     return {
-        "power": grid.drop(columns=["test_items", "exposure", "se"]),
-        "sample_sizes": sample_sizes(grid, predicted, settings.target),
-        "curves": curves.drop(columns="se").sort_values(["exposure", "test_items"], ignore_index=True),
-        "pilot_scale": pd.DataFrame(shown, columns=["effect_scale", "low", "high"]),
+        "power": as_shares(grid).drop(columns=["source", "test_items", "exposure"]),
+        "sample_sizes": needed[is_listeners].drop(columns=["source", "difference"]).reset_index(drop=True),
+        "pilot_sizes": needed[~is_listeners],
+        "simulated": as_shares(every).drop(columns=["test_items", "exposure"]),
+        "curves": as_shares(curves).drop(columns="source"),
+        "pilot_scale": pd.DataFrame(shown, columns=Share._fields).rename(columns={"estimate": "effect_scale"}),
     }
-
-
-def _failures(table: pd.DataFrame) -> list[str]:
-    failed = int(table["failed"].sum())
-    total = int(table["simulations"].sum())
-    return [f"Fits that failed, counted as not significant: {failed:,} of {total:,}."] if failed else []
-
-
-def _design_notes(effect: Effect, template: Template) -> list[str]:
-    notes = []
-    if effect.imbalance(template.schedule).in_items:
-        compared = "conditions" if effect.versus_phase is None else "phases"
-        notes.append(
-            f"The two {compared} have different tests. They are simulated as equally hard, as if counterbalanced."
-        )
-    if effect.leaves_out_a_change(template.schedule):
-        notes.append(
-            f"This is about phase {quoted(effect.phase)} alone. For the difference between the groups’ changes, which "
-            "uses an earlier test too, give phases in [power]."
-        )
-    return notes
-
-
-def _variation_notes(
-    experiment: Experiment, template: Template, variation: Variation, pilot: Pilot | None
-) -> list[str]:
-    notes = []
-    if variation.slope <= 0:
-        slope = proportion(variation.slope)
-        notes.append(f"The slope of responses on predictions is {slope}, so responses go against the listener.")
-    if pilot is None:
-        if len(set(Variation.model_fields) - experiment.plan.variation.model_fields_set - {"change_sd"}):
-            task = experiment.planned_task.name
-            notes.append(
-                f"There is no pilot, so any variation that the study does not set is that of published {task} data."
-            )
-        return notes
-    planned = template.trials.groupby("list")["recording"].nunique().median()
-    answered = pilot.rows.groupby("participant")["recording"].nunique().median()
-    if answered < 0.8 * planned:
-        notes.append(
-            f"Every simulated participant answers all {planned:.0f} test items, but the pilot’s answered about "
-            f"{answered:.0f}. If yours will too, this overstates power: see the curve over test items."
-        )
-    return notes + pilot.responses.notes

@@ -1,6 +1,6 @@
 """Choosing exposure items or training talkers. They act together, so sets are searched by swapping."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 
 import numpy as np
 import pandas as pd
@@ -9,12 +9,18 @@ from accentadapt.analysis.experiment import Experiment
 from accentadapt.arrays import Floats, Integers, Mask
 from accentadapt.design import spec
 from accentadapt.design.blocks import planned_schedule
-from accentadapt.design.effects import Effect
-from accentadapt.design.recipes import Recipe
 from accentadapt.design.schedule import EXPOSURE
 from accentadapt.errors import InputError, quoted
 from accentadapt.listener import Listener
-from accentadapt.workflows.select.gains import CHECK_DRAWS, RANDOM_SELECTIONS, SEARCH_DRAWS, Choice, Gains, Selection
+from accentadapt.workflows.select.gains import (
+    CHECK_DRAWS,
+    RANDOM_SELECTIONS,
+    SEARCH_DRAWS,
+    Choice,
+    Gains,
+    Goal,
+    Selection,
+)
 from accentadapt.workflows.select.rewrite import with_exposure
 from accentadapt.workflows.select.units import Units
 
@@ -25,32 +31,30 @@ _ROUNDS = 3
 _SWAPS = 60
 
 
-def choose_exposure(experiment: Experiment, effect: Effect, recipes: Sequence[Recipe], settings: spec.Select) -> Choice:
-    """For the effect's first condition."""
+def choose_exposure(experiment: Experiment, goal: Goal, name: str, settings: spec.Select) -> Choice:
+    """For the condition `name`."""
     rng = np.random.default_rng(experiment.seed)
     kind = experiment.kind
     schedule = experiment.schedule
     opened = None
     if not schedule.own_trials:
-        opened = _opened(experiment, effect.condition, settings)
-        conditions = {**experiment.spec.conditions, effect.condition: opened}
+        opened = _opened(experiment, name, settings)
+        conditions = {**experiment.spec.conditions, name: opened}
         schedule = planned_schedule(conditions, experiment.spec.test, kind)
         kind.check(schedule)
     elif settings.candidates is not None:
         raise InputError("select.candidates needs [conditions]. A table of trials offers only its own exposure.")
-    gains = Gains(experiment, schedule, effect, recipes)
+    gains = Gains(experiment, schedule, goal)
 
     trials = gains.schedule.trials
-    is_exposure = ((trials["role"] == EXPOSURE) & (trials["condition"] == effect.condition)).to_numpy()
+    is_exposure = ((trials["role"] == EXPOSURE) & (trials["condition"] == name)).to_numpy()
     pool = np.flatnonzero(is_exposure & _is_allowed(gains, is_exposure, settings))
     if not len(pool):
-        raise InputError(
-            f"{quoted(effect.condition)} has nothing to choose from. Give [select] candidates, as a where."
-        )
+        raise InputError(f"{quoted(name)} has nothing to choose from. Give [select] candidates, as a where.")
     if settings.choose == "talkers":
         units = Units.of_talkers(trials.iloc[pool])
         heard = experiment.schedule.heard
-        k = settings.k or heard.loc[heard["condition"] == effect.condition, "talker"].nunique()
+        k = settings.k or heard.loc[heard["condition"] == name, "talker"].nunique()
     else:
         units = Units.of(trials.iloc[pool], kind.noun, ["label"])
         k = settings.k or max(len(units) // 2, 1)
@@ -58,9 +62,9 @@ def choose_exposure(experiment: Experiment, effect: Effect, recipes: Sequence[Re
         units.require_names_in(kind.rows)
 
     # The other condition is the same for every selection, so each listener goes through it once.
-    is_trained = (trials["condition"] == effect.condition).to_numpy()
-    trained_answers = (gains.schedule.answered["condition"] == effect.condition).to_numpy()
-    other_condition = gains.forecast.run(gains.orders, played=~is_trained) if effect.versus else None
+    is_trained = (trials["condition"] == name).to_numpy()
+    trained_answers = (gains.schedule.answered["condition"] == name).to_numpy()
+    other_condition = gains.forecast.run(gains.orders, played=~is_trained) if goal.effect.versus else None
     untrained: dict[int, Floats] = {}
 
     def gain(some: Integers, listeners: list[list[Listener]], stimuli: Mask) -> Floats:
@@ -77,7 +81,7 @@ def choose_exposure(experiment: Experiment, effect: Effect, recipes: Sequence[Re
                 untrained[id(listener)] = other_condition(listener)
             return np.where(trained_answers, trained(listener), untrained[id(listener)])
 
-        return gains(listeners, predictions)[:, stimuli].mean(axis=1)
+        return gains.overall(listeners, predictions, stimuli)
 
     # The search sees half of the test, and its result is judged on the other half.
     seen, unseen = _halves(gains.stimuli, rng)
@@ -88,9 +92,11 @@ def choose_exposure(experiment: Experiment, effect: Effect, recipes: Sequence[Re
     random = np.array([score for score, _ in others])
     selected = gain(chosen, checking, unseen)
 
-    evidence = Selection(gains.measure, "the other half of the test items", True, selected, random)
+    # A curve needs all its steps, so only the listeners are new.
+    method, is_unseen = gains.redrawn if gains.continuum else ("the other half of the test items", True)
+    evidence = Selection(gains.overall_measure, method, is_unseen, selected, random)
     kept = trials.iloc[pool[np.isin(units.of_trials, chosen)]]
-    return Choice(units, chosen, evidence, with_exposure(gains, opened, units, chosen, kept))
+    return Choice(units, chosen, evidence, with_exposure(gains, name, opened, units, chosen, kept))
 
 
 def _opened(experiment: Experiment, name: str, settings: spec.Select) -> spec.Condition:

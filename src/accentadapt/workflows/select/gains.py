@@ -2,19 +2,25 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from accentadapt.analysis.experiment import Experiment
-from accentadapt.arrays import Floats, Integers
+from accentadapt.arrays import Floats, Integers, Mask
+from accentadapt.design.continuum import MEASURES, Measure
 from accentadapt.design.effects import Effect
 from accentadapt.design.recipes import Recipe
 from accentadapt.design.schedule import Cells, Schedule
 from accentadapt.errors import InputError, quoted
 from accentadapt.listener import Listener
+from accentadapt.tasks.links.curves import CurveFitter
 from accentadapt.tasks.outcome import Outcome
 from accentadapt.workflows.select.units import Units
+
+Run = Callable[[Listener], Floats]
 
 SEARCH_DRAWS = 20
 CHECK_DRAWS = 200
@@ -47,13 +53,22 @@ class Choice:
     changes: Mapping[str, object]
 
 
+class Goal(NamedTuple):
+    """With one recipe, the `effect` is to be large. On a continuum, its `measure` is."""
+
+    effect: Effect
+    measure: Measure | None
+    recipes: Sequence[Recipe]
+
+
 class Gains:
     """For each test stimulus: the effect on it or, with two recipes, those listeners' disagreement.
 
     `stimuli` has a trial for each stimulus that all of the effect's tests share.
     """
 
-    def __init__(self, experiment: Experiment, schedule: Schedule, effect: Effect, recipes: Sequence[Recipe]) -> None:
+    def __init__(self, experiment: Experiment, schedule: Schedule, goal: Goal) -> None:
+        effect, self.on_curve, recipes = goal
         self.experiment = experiment
         self.effect = effect
         self.recipes = recipes
@@ -72,7 +87,10 @@ class Gains:
         # (tests, stimuli)
         self._places = shared.to_numpy().T
         self._signs = np.array(list(effect.signs.values()), dtype=float)
-        self._outcome = Outcome.of(cells.iloc[self._places[0]], experiment.kind.categories)
+        self._outcome = Outcome.of(
+            cells.iloc[self._places[0]], experiment.kind.categories, experiment.planned_task.continuum
+        )
+        self.continuum = self._outcome.continuum if len(recipes) == 1 else None
         self.stimuli = cells.iloc[self._places[0]].reset_index(drop=True)
         self._target = np.zeros(len(shared), dtype=int)
         if self._outcome.labelled and self._outcome.categories:
@@ -82,13 +100,20 @@ class Gains:
     def measure(self) -> str:
         if len(self.recipes) > 1:
             return f"disagreement between {quoted(self.recipes[0].name)} and {quoted(self.recipes[1].name)}"
+        if self.continuum and self.on_curve == "slope":
+            return f"move of p({self.continuum.high}) away from a half"
+        if self.continuum:
+            return f"gain in p({self.continuum.high})"
         if not self._outcome.categories:
             return f"gain in log p a {self.experiment.kind.noun}"
         return "gain in accuracy" if self._outcome.labelled else f"gain in p({self._outcome.categories[0]})"
 
     @property
-    def listeners_vary(self) -> bool:
-        return any(map(self.experiment.kind.varies, self.recipes))
+    def redrawn(self) -> tuple[str, bool]:
+        """What a selection is checked on if that is other plausible listeners, and whether those differ at all."""
+        if any(map(self.experiment.kind.varies, self.recipes)):
+            return "new draws of the listener", True
+        return "the listener as given, which has no sample to redraw", False
 
     def listeners(self, count: int, seed: int) -> list[list[Listener]]:
         """For each recipe, plausible listeners that have `count` members in all, or else just the listener."""
@@ -96,16 +121,40 @@ class Gains:
         trials = self.orders * len(self.schedule.trials)
         return [[own.listener for own in kind.plausible(recipe, count, seed, trials)] for recipe in self.recipes]
 
-    def __call__(
-        self, listeners: Sequence[Sequence[Listener]], run: Callable[[Listener], Floats] | None = None
-    ) -> Floats:
+    def __call__(self, listeners: Sequence[Sequence[Listener]], run: Run | None = None) -> Floats:
         """(members, stimuli); NaN for a token with a missing cue. `run` may be of these tests after other exposure."""
-        run = run or self.forecast.run(self.orders)
-        predictions = []
-        for own in listeners:
-            by_trial = np.concatenate([run(listener) for listener in own])
-            predictions.append(self._cells.mean(by_trial)[..., self._places])
+        predictions = [self._predictions(own, run or self.forecast.run(self.orders)) for own in listeners]
         if len(predictions) == 2:
             return self.experiment.kind.disagreement(predictions[0], predictions[1], self._signs)
-        effects = self._signs @ predictions[0]
-        return effects[:, self._target, np.arange(len(self._target))]
+        effects = (self._signs @ predictions[0])[:, self._target, np.arange(len(self._target))]
+        if self.continuum is None:
+            return effects
+        if self.on_curve == "shift":
+            return self.continuum.sign * effects
+        # A steeper curve is further from a half, on both sides of the boundary.
+        return effects * np.sign(predictions[0][:, 0].mean(axis=1) - 0.5)
+
+    def overall(self, listeners: Sequence[Sequence[Listener]], run: Run, stimuli: Mask) -> Floats:
+        """(members): the mean gain of some stimuli or, on a continuum, the effect on the curve through them all."""
+        if self.continuum is None or self.on_curve is None:
+            return self(listeners, run)[:, stimuli].mean(axis=1)
+        p = self._predictions(listeners[0], run)[:, 0][..., self.stimuli["scored"]]
+        lines = self._curve_fitter(p.reshape(len(p), -1)).lines
+        return self.continuum.sign * lines[..., MEASURES.index(self.on_curve)] @ self._signs
+
+    @property
+    def overall_measure(self) -> str:
+        if self.continuum is None or self.on_curve is None:
+            return self.measure
+        name = f"shift toward {quoted(self.continuum.high)}" if self.on_curve == "shift" else "difference in slope"
+        return f"{name} in {self.continuum.scale(self.on_curve)}"
+
+    @cached_property
+    def _curve_fitter(self) -> CurveFitter:
+        assert self.continuum is not None
+        places = self._places[:, self.stimuli["scored"]].ravel()
+        return CurveFitter(self._cells.table.assign(repeats=self._cells.sizes).iloc[places], self.continuum)
+
+    def _predictions(self, listeners: Sequence[Listener], run: Run) -> Floats:
+        """(members, outcomes, tests, stimuli)."""
+        return self._cells.mean(np.concatenate([run(listener) for listener in listeners]))[..., self._places]

@@ -47,11 +47,10 @@ def with_test(gains: Gains, units: Units, chosen: Integers) -> Table:
 
 
 def with_exposure(
-    gains: Gains, opened: spec.Condition | None, units: Units, chosen: Integers, kept: pd.DataFrame
+    gains: Gains, name: str, opened: spec.Condition | None, units: Units, chosen: Integers, kept: pd.DataFrame
 ) -> Table:
-    """`opened` is the first condition with every candidate, unless the study is a table of trials."""
+    """`opened` is the condition `name` with every candidate, unless the study is a table of trials."""
     experiment = gains.experiment
-    name = gains.effect.condition
     if opened is None:
         trials = experiment.schedule.trials
         is_exposure = (trials["role"] == EXPOSURE) & (trials["condition"] == name)

@@ -7,6 +7,7 @@ import pandas as pd
 
 from accentadapt.arrays import Floats, Integers, group_means, group_sums
 from accentadapt.design import spec
+from accentadapt.design.continuum import FEWEST_STEPS
 from accentadapt.design.schedule import EXPOSURE, Schedule
 from accentadapt.errors import InputError
 from accentadapt.workflows.select.gains import CHECK_DRAWS, RANDOM_SELECTIONS, SEARCH_DRAWS, Choice, Gains, Selection
@@ -22,6 +23,10 @@ def choose_test(gains: Gains, settings: spec.Select) -> Choice:
     # Lists stay counterbalanced only if each set of items keeps as many as the others.
     sets = _sets(gains).max() + 1
     k = settings.k or max(len(units) // 2 // sets, 1) * sets
+    if gains.continuum and not settings.k:
+        k = max(k, FEWEST_STEPS)
+    if gains.continuum and k < FEWEST_STEPS:
+        raise InputError(f"select.k: a curve takes at least {FEWEST_STEPS} steps, not {k}.")
     if k % sets:
         raise InputError(
             f"select.k: the test items are in {sets} counterbalanced sets, so choose a multiple of {sets}."
@@ -46,12 +51,8 @@ def choose_test(gains: Gains, settings: spec.Select) -> Choice:
     if experiment.kind.uncertain_in == "exposure":
         method = f"resamples of the exposure’s {experiment.kind.noun}s"
         unseen = True
-    elif gains.listeners_vary:
-        method = "new draws of the listener"
-        unseen = True
     else:
-        method = "the listener as given, which has no sample to redraw"
-        unseen = False
+        method, unseen = gains.redrawn
     evidence = Selection(gains.measure, method, unseen, selected, random)
     return Choice(units, chosen, evidence, with_test(gains, units, chosen))
 
@@ -68,7 +69,11 @@ def _sets(gains: Gains) -> Integers:
 def _units(gains: Gains) -> Units:
     """They stay balanced in their sets and categories."""
     kind = gains.experiment.kind
-    units = Units.of(gains.stimuli.assign(set=_sets(gains)), kind.noun, ["set", "category"])
+    stimuli = gains.stimuli.assign(set=_sets(gains), side=False)
+    if gains.continuum and gains.on_curve == "slope":
+        # On one side alone, a change of slope would look like a shift.
+        stimuli["side"] = gains.continuum.centred(stimuli) > 0
+    units = Units.of(stimuli, kind.noun, ["set", "category", "side"])
     if not gains.schedule.own_trials:
         units.require_names_in(kind.rows)
     return units

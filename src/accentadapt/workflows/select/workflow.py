@@ -4,18 +4,20 @@ import numpy as np
 import pandas as pd
 from scipy.special import stdtr
 
+from accentadapt.analysis.curves import as_predicted
 from accentadapt.analysis.experiment import Experiment
 from accentadapt.analysis.findings import Findings
-from accentadapt.analysis.pilot import Pilot
+from accentadapt.analysis.pilot import Pilot, given_variation
 from accentadapt.design import spec
+from accentadapt.design.continuum import Measure
 from accentadapt.design.effects import Effect, chosen_effect
 from accentadapt.design.recipes import Recipe
 from accentadapt.errors import AccentAdaptError, InputError, counted, listing
-from accentadapt.phrases import number, p_value, proportion
+from accentadapt.phrases import number, p_value, proportion, with_interval
 from accentadapt.stats.mixed.model import MixedModel
 from accentadapt.stats.resampling import interval
 from accentadapt.workflows.select.exposure import choose_exposure
-from accentadapt.workflows.select.gains import Choice, Gains
+from accentadapt.workflows.select.gains import Choice, Gains, Goal
 from accentadapt.workflows.select.stimuli import choose_test
 
 _CHOSEN_FROM = {"test": "test", "exposure": "exposure", "talkers": "training"}
@@ -25,32 +27,34 @@ def select(experiment: Experiment) -> Findings:
     settings = experiment.spec.select or spec.Select()
     planned = experiment.plan
     schedule = experiment.schedule
-    effect = chosen_effect(schedule, settings.contrast or planned.contrast, settings.phases or planned.phases, "select")
-    recipes = _recipes(experiment, settings)
+    asked = chosen_effect(schedule, settings.contrast or planned.contrast, settings.phases or planned.phases, "select")
+    measure = settings.measure or planned.measure
+    effect, measure = as_predicted(experiment, schedule, experiment.planned_task, asked, measure)
+    goal = Goal(effect, measure, _recipes(experiment, settings))
     tested = None
     notes = []
     if settings.choose == "test":
-        gains = Gains(experiment, schedule, effect, recipes)
+        gains = Gains(experiment, schedule, goal)
         choice = choose_test(gains, settings)
         tested = gains.stimuli["unit"][np.isin(choice.candidates.of_trials, choice.chosen)]
         if others := gains.schedule.answered["unit"].nunique() - len(choice.candidates):
             notes.append(f"Kept, as they are not in every test that is compared: {counted(others, 'item')}.")
     else:
-        choice = choose_exposure(experiment, effect, recipes, settings)
+        choice = choose_exposure(experiment, goal, asked.condition, settings)
 
     summary = _summary(choice)
     answer = _answer(choice, summary, _CHOSEN_FROM[settings.choose])
-    if len(schedule.phases) > 1:
-        answer.insert(1, f"That is the effect of {effect.described(schedule)}.")
-    pilot = Pilot.of(experiment, effect)
-    if pilot and tested is not None and not settings.listeners:
+    if len(schedule.phases) > 1 or measure:
+        answer.insert(1, f"The effect is that of {effect.described(schedule)}.")
+    pilot = Pilot.of(experiment, effect, measure)
+    if pilot and tested is not None and not settings.listeners and not measure:
         observed, line = _in_the_pilot(pilot, tested)
         summary |= observed
         answer.append(line)
-    elif pilot:
+    elif pilot and (tested is None or settings.listeners):
         answer.append("The pilot cannot check this selection: its participants did not hear it.")
 
-    used = {**_names(effect), "k": len(choice.chosen)}
+    used = {**_names(asked, measure), "k": len(choice.chosen)}
     return Findings(
         command="select",
         title=experiment.spec.title,
@@ -62,7 +66,12 @@ def select(experiment: Experiment) -> Findings:
         notes=notes,
         settings={"select": settings.model_dump() | used},
         evidence=choice.evidence,
-        changes={"responses": None, "select": None, "power": _plan(experiment, effect, pilot), **choice.changes},
+        changes={
+            "responses": None,
+            "select": None,
+            "power": _plan(experiment, _names(asked, measure), pilot),
+            **choice.changes,
+        },
     )
 
 
@@ -75,19 +84,20 @@ def _recipes(experiment: Experiment, settings: spec.Select) -> list[Recipe]:
     return [by_name[name] for name in settings.listeners]
 
 
-def _names(effect: Effect) -> dict[str, list[str] | None]:
+def _names(effect: Effect, measure: Measure | None) -> dict[str, object]:
     return {
+        "measure": measure,
         "contrast": effect.conditions if effect.versus else None,
         "phases": effect.phases if effect.versus_phase else None,
     }
 
 
-def _plan(experiment: Experiment, effect: Effect, pilot: Pilot | None) -> dict[str, object]:
+def _plan(experiment: Experiment, names: dict[str, object], pilot: Pilot | None) -> dict[str, object]:
     """The old responses are not the new experiment's, but what they measured still serves to plan it."""
     planned = experiment.plan.model_dump(exclude_unset=True, exclude={"test_items"})
-    measured = pilot.variation.model_dump() if pilot else {}
-    variation = measured | experiment.plan.variation.model_dump(exclude_unset=True)
-    return planned | _names(effect) | {"task": experiment.planned_task.name, "variation": variation}
+    task = experiment.planned_task
+    measured = task.in_use(pilot.variation) if pilot else {}
+    return planned | names | {"task": task.name, "variation": measured | given_variation(experiment)}
 
 
 def _summary(choice: Choice) -> dict[str, float]:
@@ -115,7 +125,7 @@ def _answer(choice: Choice, summary: dict[str, float], chosen_from: str) -> list
     seen = "which the search did not see" if evidence.unseen else "as in the search"
     lines = [
         f"With the selected {k} of {summary['candidates']} {chosen_from} {choice.candidates.noun}s, the predicted "
-        f"{evidence.measure} is {proportion(summary['selected'])}, against {proportion(summary['random'])} for a "
+        f"{evidence.measure} is {with_interval(summary['selected'])}, against {with_interval(summary['random'])} for a "
         f"random {k}{ratio}.",
         f"That is measured on {evidence.method}, {seen}. There it beats {summary['beats']:.0%} of "
         f"{len(evidence.random)} random selections.",
@@ -129,15 +139,15 @@ def _answer(choice: Choice, summary: dict[str, float], chosen_from: str) -> list
 
 def _in_the_pilot(pilot: Pilot, selected_units: pd.Series) -> tuple[dict[str, float], str]:
     """The pilot's effect on the selected units, and whether it is larger there than on the others."""
-    model = pilot.model
-    rows = pilot.rows
+    model = pilot.observed.model
+    rows = pilot.observed.rows
     selected = rows[rows["unit"].isin(selected_units)]
     try:
         fit = MixedModel.fit(model.matrices(selected), model.task.method)
     except AccentAdaptError:
         return {}, "The pilot has too few responses to the selected items to check the gain."
     on_selected = model.test(fit, selected["participant"].nunique()).estimate
-    on_all = pilot.observed.estimate
+    on_all = pilot.observed.test.estimate
 
     score = rows["y"] / rows["trials"] * model.outcome.category_sign(rows)
     by_test = score.groupby([rows["unit"], rows["condition"], rows["phase"]]).mean().unstack(["condition", "phase"])
@@ -149,8 +159,8 @@ def _in_the_pilot(pilot: Pilot, selected_units: pd.Series) -> tuple[dict[str, fl
         "supports" if supports else "leans toward, but cannot confirm," if on_selected > on_all else "does not support"
     )
     line = (
-        f"The pilot {verdict} this gain: its observed effect is {proportion(on_selected)} {model.task.scale} on the "
-        f"selected items, against {proportion(on_all)} on all."
+        f"The pilot {verdict} this gain: its observed difference is {proportion(2 * on_selected)} {model.scale} on "
+        f"the selected items, against {proportion(2 * on_all)} on all."
     )
     if np.isfinite(p):
         line += f" Whether they beat the other items: one-sided {p_value(p)}."

@@ -1,4 +1,4 @@
-"""`predict`: what does each exposure do to the test items?"""
+"""Each listener's scores in each test, and the differences between them."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from accentadapt.analysis.boundaries import boundary_notes
 from accentadapt.analysis.experiment import Experiment
 from accentadapt.analysis.findings import Findings
 from accentadapt.arrays import Floats, Mask
@@ -15,8 +16,11 @@ from accentadapt.design.stimuli import beside_ours
 from accentadapt.errors import quoted
 from accentadapt.kinds.base import Kind, Predicted, Scores
 from accentadapt.phrases import proportion
+from accentadapt.workflows.predict.continuum import CurvePredictions
+from accentadapt.workflows.predict.disagreement import disagreements
 
 _MOST_LINES = 8
+_NAMES = ["condition", "versus", "phase", "versus_phase"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,6 +46,7 @@ def predict(experiment: Experiment, resamples: int) -> Findings:
     schedule = experiment.schedule
     planned = experiment.named_effect(schedule)
     differences = _differences(schedule, planned)
+    real = [difference.effect for difference in differences]
     # Tests with different items also differ in difficulty, so each is then set against itself without exposure.
     baselines = {}
     scored = schedule
@@ -52,7 +57,8 @@ def predict(experiment: Experiment, resamples: int) -> Findings:
 
     forecast = experiment.forecast(scored)
     parts: dict[str, list[pd.DataFrame]] = {"summary": [], "effects": [], "means": [], "predictions": []}
-    notes: list[str] = []
+    curves = CurvePredictions(experiment, experiment.continuum, resamples) if experiment.continuum else None
+    notes = boundary_notes(curves.boundaries, schedule) if curves else []
     evidence = None
     for recipe in kind.recipes:
         scores = kind.scores(recipe, forecast, resamples)
@@ -61,17 +67,28 @@ def predict(experiment: Experiment, resamples: int) -> Findings:
         summary = scores.summary[scores.summary["condition"].isin(schedule.conditions)]
         parts["summary"].append(_of_listener(recipe.name, summary))
         parts["effects"].append(_of_listener(recipe.name, _effects(kind, scored, scores, differences)))
+        if curves and real:
+            parts["effects"].append(curves.effects(recipe.name, real))
         parts["means"].append(_of_listener(recipe.name, _means(scored, scores)))
         parts["predictions"].append(_predictions(recipe.name, kind, schedule, scores.predicted))
 
     assert evidence is not None
     tables = {name: pd.concat(own, ignore_index=True) for name, own in parts.items()}
     answer = _answer(experiment, tables, evidence.scores, differences, baselines)
+    if curves:
+        answer = [*curves.answer(), *answer]
+    between_groups = tables["effects"].merge(pd.DataFrame([own.columns for own in real], columns=_NAMES))
+    between_groups = between_groups[
+        (between_groups["phase"] == schedule.phases[-1]) & (between_groups["versus_phase"] == "")
+    ]
+    answer[1:1] = disagreements(between_groups, evidence.scores)
     if len(schedule.phases) == 1:
         # Most studies have one test, and need no column to say which.
         tables = {
             name: table.drop(columns=["phase", "versus_phase"], errors="ignore") for name, table in tables.items()
         }
+    if curves:
+        tables["boundaries"] = curves.boundaries
     details, detail_notes = kind.details(schedule)
     return Findings(
         command="predict",
@@ -138,8 +155,7 @@ def _effects(kind: Kind, schedule: Schedule, scores: Scores, differences: list[_
         estimate = np.where(exists, signs @ scores.estimates[tests], np.nan)
         estimates.append(estimate)
         limits.append(scores.limits(estimate, signs @ scores.replicates[:, tests]))
-    columns = ["condition", "versus", "phase", "versus_phase"]
-    names = pd.DataFrame([difference.effect.columns for difference in differences], columns=columns)
+    names = pd.DataFrame([difference.effect.columns for difference in differences], columns=_NAMES)
     return _table(names, scores, "difference", estimates, limits)
 
 
@@ -180,16 +196,20 @@ def _answer(
     effects = tables["effects"]
     means = tables["means"][tables["means"]["phase"] == last]
     in_last = effects[(effects["phase"] == last) & (effects["versus_phase"] == "")]
-    if not any(own.adjusted for own in differences if own.effect.phases == [last]):
-        # Only the phases' tests differ, which the comparison of conditions need not know.
+    has_curves = experiment.continuum is not None
+    only_curves = has_curves and bool((schedule.answered["category"] == "").all())
+    if only_curves or not any(own.adjusted for own in differences if own.effect.phases == [last]):
+        # The comparison of conditions need not know that the phases' tests differ, or that a curve's steps do.
         means = means[means["condition"].isin(schedule.conditions)]
         in_last = in_last[in_last["versus"].isin(schedule.conditions)]
         baselines = {}
-    verdict = experiment.kind.verdict(Predicted(schedule, means, in_last, baselines, experiment.plan.contrast))
+    verdict = experiment.kind.verdict(
+        Predicted(schedule, means, in_last, baselines, experiment.plan.contrast, has_curves)
+    )
     if len(schedule.phases) == 1:
         return verdict
 
-    changes = [own for own in differences if own.effect.versus_phase is not None]
+    changes = [own for own in differences if own.effect.versus_phase is not None and not has_curves]
     lines = []
     for change in changes:
         # The first is the planned change, or else that from the first phase to the last.

@@ -1,0 +1,115 @@
+"""Listeners' psychometric curves, and the effects on them."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from accentadapt.analysis.expectations import Expectations
+from accentadapt.analysis.experiment import Experiment
+from accentadapt.arrays import Floats
+from accentadapt.design.continuum import MEASURES, Continuum, Measure
+from accentadapt.design.effects import Effect
+from accentadapt.design.recipes import Recipe
+from accentadapt.design.schedule import Schedule, Test
+from accentadapt.errors import InputError
+from accentadapt.stats.mixed.binomial import with_lapses
+from accentadapt.stats.resampling import interval
+from accentadapt.tasks import Task
+from accentadapt.tasks.links.base import Expectation
+from accentadapt.tasks.links.curves import CurveFitter
+
+# An effect smaller than this is rounding error.
+NO_EFFECT = 1e-6
+
+
+@dataclass(frozen=True, eq=False)
+class PredictedCurves:
+    """For the category at the high end. Along each array's first axis, the listener comes before its resamples.
+
+    Attributes
+    ----------
+    lines, lapse
+        (listeners, tests, 2) for the log odds at the mean step and their slope, and (listeners).
+    of_exposure
+        The lines without what the tests' different steps would make of one and the same listener.
+    """
+
+    continuum: Continuum
+    trials: pd.DataFrame
+    tests: list[Test]
+    lines: Floats
+    lapse: Floats
+    of_exposure: Floats
+
+    @classmethod
+    def of(cls, continuum: Continuum, trials: pd.DataFrame, listeners: Iterable[Expectation]) -> Self:
+        """Each of the `listeners` has the probability of the first category, (trials) or (listeners, trials)."""
+        fitter = CurveFitter(trials, continuum)
+        lines = []
+        lapse = []
+        of_exposure = []
+        for some in listeners:
+            some = Expectation(*np.atleast_2d(*some))
+            exposed = fitter(some.at(1))
+            lines.append(continuum.sign * exposed.lines)
+            lapse.append(exposed.lapse)
+            of_exposure.append(continuum.sign * fitter.of_exposure(some).lines)
+        return cls(continuum, trials, fitter.tests, *map(np.concatenate, (lines, lapse, of_exposure)))
+
+    @classmethod
+    def planned(cls, experiment: Experiment, schedule: Schedule, recipe: Recipe, resamples: int = 0) -> Self:
+        """On all the trials of a schedule."""
+        assert experiment.continuum is not None
+        expectations = Expectations(experiment, schedule)
+        listeners = [expectations.expected(recipe)]
+        if resamples:
+            listeners += expectations.plausible(resamples, experiment.seed, recipe)
+        scored = schedule.answered["scored"].to_numpy()
+        of_first = (Expectation(*(part[..., 0, scored] for part in some)) for some in listeners)
+        return cls.of(experiment.continuum, schedule.answered[scored], of_first)
+
+    def difference(self, effect: Effect, measure: Measure) -> Floats:
+        """The whole difference, and its 95% limits over the resamples."""
+        signs = np.array([effect.signs.get(test, 0) for test in self.tests])
+        return with_limits(self.of_exposure[..., MEASURES.index(measure)] @ signs)
+
+    def strength(self, effect: Effect, measure: Measure) -> float:
+        """How far the effect moves the log odds, on average over the steps where responses can show that."""
+        difference = abs(self.difference(effect, measure)[0])
+        if measure == "shift":
+            return difference
+        level, slope = self.lines[0, [self.tests.index(test) for test in effect.signs]].mean(axis=0)
+        x = self.continuum.centred(self.trials[effect.is_in(self.trials)])
+        p = with_lapses(level + slope * x, 1e-9)
+        return difference * np.sqrt(np.average(x**2, weights=p * (1 - p)))
+
+    def stronger(self, effect: Effect) -> Measure:
+        return "slope" if self.strength(effect, "slope") > self.strength(effect, "shift") + NO_EFFECT else "shift"
+
+
+def with_limits(values: Floats) -> Floats:
+    """(3, ...): the first of the values, and the 95% limits of the others."""
+    return np.concatenate([values[:1], interval(values[1:] if len(values) > 1 else values)])
+
+
+def as_predicted(
+    experiment: Experiment, schedule: Schedule, task: Task, effect: Effect, measure: Measure | None
+) -> tuple[Effect, Measure | None]:
+    """On a continuum no condition is better, so the effect is put the way round that the first listener predicts.
+
+    If no `measure` is given, it is the one that the listener predicts more strongly.
+    """
+    if task.continuum is None and measure is not None:
+        raise InputError(
+            f"measure: a {measure} is for categorization along a continuum. Remove it, or name the column with the "
+            "steps as continuum in [tokens]."
+        )
+    if task.continuum is None:
+        return effect, None
+    curves = PredictedCurves.planned(experiment, schedule.only(effect.conditions), experiment.recipes[0])
+    measure = measure or curves.stronger(effect)
+    goes_down = curves.difference(effect, measure)[0] < 0 and curves.strength(effect, measure) > NO_EFFECT
+    return effect.reversed() if goes_down else effect, measure

@@ -1,0 +1,1 @@
+"""How a listener's predictions become mean responses, for each sort of task."""

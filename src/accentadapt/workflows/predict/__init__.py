@@ -1,0 +1,1 @@
+"""`predict`: what does each exposure do to the test items?"""
