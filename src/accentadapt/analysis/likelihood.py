@@ -10,7 +10,6 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
-import pandas as pd
 
 from accentadapt.analysis.experiment import Experiment
 from accentadapt.analysis.responses import Responses
@@ -58,6 +57,10 @@ class Likelihood:
         """The same, (rows of z, participants)."""
         return self._log_likelihood(z, self._tally(self._participant))
 
+    def by_response(self, z: Floats) -> Floats:
+        """The same, (rows of z, responses), with each response taken by itself."""
+        return self._log_likelihood(z, self._tally(np.arange(len(self.included))))
+
     def without(self, participants: Integers) -> Self:
         return replace(self, included=~np.isin(self._participant, participants))
 
@@ -102,9 +105,9 @@ class Likelihood:
     def _batch(self) -> int:
         return max(_MOST_NUMBERS // (self.run.widest_step * self.free.cost), 1)
 
-    @cached_property
+    @property
     def _participant(self) -> Integers:
-        return pd.factorize(self.responses.trials["participant"])[0]
+        return self.responses.clusters[0]
 
     def _tally(self, group: Integers) -> Tally:
         return self.responses.task.tally(self.responses.trials, self.responses.outcome, group, self.included)

@@ -4,19 +4,22 @@ from collections.abc import Callable
 
 import numpy as np
 import pandas as pd
-from scipy.special import logsumexp, stdtrit
+from scipy.special import logsumexp
 
 from accentadapt.analysis.likelihood import Likelihood
+from accentadapt.analysis.responses import Responses
 from accentadapt.arrays import Array
 from accentadapt.errors import quoted
 from accentadapt.phrases import number
+from accentadapt.stats.clustered import crossed_sum
 
 _TRUSTED_K = 0.7
 _FOLDS = 5
+_SHARING_DRAWS = 20
 
 
 def held_out(likelihood: Likelihood, z: Array, refit: Callable[[Likelihood], Array]) -> Array:
-    """Each participant's log probability under the posterior from the others.
+    """Each response's part of its participant's log probability under the posterior from the others.
 
     Pareto-smoothed importance sampling gives it without refitting (Vehtari, Gelman & Gabry 2017). Participants who
     sway the fit too much for that are left out of real refits, in a few folds.
@@ -34,25 +37,24 @@ def held_out(likelihood: Likelihood, z: Array, refit: Callable[[Likelihood], Arr
         for fold in filter(len, (swaying[i::_FOLDS] for i in range(_FOLDS))):
             again = likelihood.by_participant(refit(likelihood.without(fold)))[:, fold]
             scores[fold] = logsumexp(again, axis=0) - np.log(len(again))
-    return scores
+
+    # How that is shared among the responses matters only to its standard error over items, so a few draws will do.
+    each = likelihood.by_response(z[:: max(len(z) // _SHARING_DRAWS, 1)]).mean(axis=0)
+    participant, _ = likelihood.responses.clusters
+    return each + ((scores - np.bincount(participant, each)) / np.bincount(participant))[participant]
 
 
-def ranking(scores: dict[str, Array]) -> pd.DataFrame:
-    """Best first. Standard errors are over participants, and a difference's is from the paired differences."""
-    table = pd.DataFrame(scores)
-    table = table[table.sum().sort_values(ascending=False, kind="stable").index]
-    gaps = table.sub(table.iloc[:, 0], axis=0)
-    n = len(table)
-    columns = {
-        "elpd": table.sum(),
-        "se": table.std() * n**0.5,
-        "difference": gaps.sum(),
-        "difference_se": gaps.std() * n**0.5,
-    }
-    ranked = pd.DataFrame(columns).rename_axis("listener").reset_index()
-    # Below 4, a difference is too small to trust whatever its SE (Sivula et al. 2020).
-    ranked["clearly_worse"] = -ranked["difference"] > np.maximum(stdtrit(n - 1, 0.975) * ranked["difference_se"], 4)
-    return ranked
+def ranking(scores: dict[str, Array], responses: Responses) -> pd.DataFrame:
+    """Best first. Standard errors are over participants and items, and a difference's is from paired differences."""
+    names = sorted(scores, key=lambda name: -scores[name].sum())
+    rows = []
+    for name in names:
+        total = crossed_sum(scores[name], *responses.clusters)
+        gap = crossed_sum(scores[name] - scores[names[0]], *responses.clusters)
+        # Below 4, a difference is too small to trust whatever its SE (Sivula et al. 2020).
+        is_worse = gap.p < 0.05 and gap.estimate < -4
+        rows.append((name, total.estimate, total.se, gap.estimate, 0.0 if gap.estimate == 0 else gap.se, is_worse))
+    return pd.DataFrame(rows, columns=["listener", "elpd", "se", "difference", "difference_se", "clearly_worse"])
 
 
 def verdict(ranked: pd.DataFrame) -> list[str]:

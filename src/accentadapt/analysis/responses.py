@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from accentadapt.analysis.experiment import Experiment
-from accentadapt.arrays import Floats, Mask
+from accentadapt.arrays import Floats, Integers, Mask
 from accentadapt.design.effects import Effect
 from accentadapt.design.schedule import EXPOSURE, Cells, Schedule
 from accentadapt.design.sources import open_source, require_known
@@ -75,6 +75,15 @@ class Responses:
         """The same for the same responses, in any order and under any names for their participants and conditions."""
         counts = pd.crosstab(self.trials["participant"], self.trials["response"]).to_numpy()
         return sha256(repr(sorted(np.sort(counts).tolist())).encode()).hexdigest()[:16]
+
+    @cached_property
+    def clusters(self) -> tuple[Integers, Integers]:
+        """Each response's participant and unit: the two samples that a comparison of models is to hold beyond.
+
+        A continuum's steps are fixed, so there the participants are the only sample.
+        """
+        participant = pd.factorize(self.trials["participant"])[0]
+        return participant, participant if self.outcome.continuum else pd.factorize(self.trials["unit"])[0]
 
     def predicted(self, predictions: Floats) -> Floats:
         """Each response's p or log p (..., responses), from the schedule's (..., outcomes, answered trials)."""

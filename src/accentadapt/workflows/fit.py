@@ -65,7 +65,7 @@ def fit(experiment: Experiment, ess: int, progress: Progress | None) -> Findings
             scores[name] = held_out(likelihood, draws[name], lambda rest: draw(rest, _REFIT_DRAWS).thinned(_KEPT_DRAWS))
 
     parameters = pd.DataFrame(rows, columns=_COLUMNS)
-    ranked = ranking(scores)
+    ranked = ranking(scores, responses)
     posterior = pd.concat(kept, ignore_index=True) if kept else pd.DataFrame(columns=["listener"])
     fitted = {"posterior": posterior, "fitted_to": responses.fingerprint}
     listeners = {

@@ -22,7 +22,7 @@ from accentadapt.stats.mixed.structure import Structure
 _POINTS = {1: (21,), 2: (7, 11), 3: (3, 5, 9), 4: (2, 3, 4, 7)}
 _MOST_NUMBERS = 3_000_000
 _ROUNDS = 20
-_TOLERANCE = 1e-3
+_TOLERANCE = 2e-3
 
 
 def suits_quadrature(structure: Structure) -> bool:

@@ -5,12 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy.special import logit
 
 from accentadapt.arrays import Floats
 from accentadapt.design.schedule import Cells
 from accentadapt.design.spec import Variation
-from accentadapt.stats.clustered import clustered_slope
+from accentadapt.errors import AccentAdaptError
+from accentadapt.stats.clustered import TTest, clustered_slope
+from accentadapt.stats.mixed.model import glmer
 from accentadapt.tasks.links.base import Expectation, Link, Slope
 
 
@@ -21,24 +22,17 @@ class RatingLine(Link):
     published: float
 
     def slope(self, listener: Expectation, trials: pd.DataFrame) -> Slope:
-        """Between recordings. Their mean gain is a control, so the slope is the same whatever share people show."""
-        recordings = Cells.of(trials, ["recording"])
-        controls = [np.ones(len(trials)), listener.gain, *self._controls(trials)]
-        found = clustered_slope(
-            y=self._mean_scores(trials, recordings),
-            x=recordings.mean(listener.unexposed),
-            controls=recordings.mean(np.array(controls)).T,
-            cluster=pd.factorize(recordings.table["unit"])[0],
-        )
+        found = self._between_recordings(listener, trials)
         if found.estimate > 0 and found.p < 0.05:
             return Slope(found.estimate, found.se, found.df, "between these recordings")
         return Slope(self.published, source="in published data, as these recordings show no clear one")
 
-    def _mean_scores(self, trials: pd.DataFrame, recordings: Cells) -> Floats:
-        return recordings.mean(trials["y"].to_numpy())
-
-    def _controls(self, trials: pd.DataFrame) -> list[Floats]:
-        return []
+    def _between_recordings(self, listener: Expectation, trials: pd.DataFrame) -> TTest:
+        """Their mean gain is a control, so the slope is the same whatever share of that people show."""
+        recordings = Cells.of(trials, ["recording"])
+        y, unexposed, gain = recordings.mean(np.array([trials["y"], *listener]))
+        controls = np.column_stack([np.ones(len(y)), gain])
+        return clustered_slope(y, unexposed, controls, pd.factorize(recordings.table["unit"])[0])
 
     def given_slope(self, given: Mapping[str, float]) -> Slope | None:
         return Slope(given["slope"], source="that the study sets") if "slope" in given else None
@@ -55,13 +49,21 @@ class RatingLine(Link):
 
 
 class KeywordLine(RatingLine):
-    def _mean_scores(self, trials: pd.DataFrame, recordings: Cells) -> Floats:
-        right, total = recordings.mean(trials[["y", "trials"]].to_numpy(float).T) * recordings.sizes
-        return logit((right + 0.5) / (total + 1))
+    def _between_recordings(self, listener: Expectation, trials: pd.DataFrame) -> TTest:
+        """In a mixed model, so that the log odds are a participant's, as an effect's are.
 
-    def _controls(self, trials: pd.DataFrame) -> list[Floats]:
-        """A sentence with more errors is harder whatever the listener expects."""
-        return [trials["errors"].to_numpy(float)]
+        A sentence with more errors is harder whatever the listener expects, so their number is a control too.
+        """
+        recordings = Cells.of(trials, ["recording"])
+        gain = recordings.mean(listener.gain)[recordings.of_trials]
+        rows = trials.assign(unexposed=listener.unexposed, gain=gain, wrong=trials["trials"] - trials["y"])
+        controls = "".join(f" + {name}" for name in ("gain", "errors") if np.ptp(rows[name]) > 1e-9)
+        try:
+            model = glmer(f"cbind(y, wrong) ~ unexposed{controls} + (1 | participant:phase) + (1 | unit)", rows)
+        except AccentAdaptError:
+            return TTest()
+        estimate, se = model.coefficients.loc["unexposed", ["estimate", "se"]]
+        return TTest.of(estimate, se, max(rows["unit"].nunique() - len(model.estimates), 1))
 
     def levels(
         self, listener: Expectation, trials: pd.DataFrame, scale: float, variation: Variation, variance: float

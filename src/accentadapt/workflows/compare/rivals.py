@@ -35,8 +35,6 @@ class Rivals:
     def __init__(self, experiment: Experiment, responses: Responses) -> None:
         self._experiment = experiment
         self._responses = responses
-        self._participant = pd.factorize(responses.trials["participant"])[0]
-        self._unit = pd.factorize(responses.trials["unit"])[0]
         self._own: dict[str, Explained] = {}
         self._over_mismatching: dict[str, Evidence] = {}
 
@@ -59,9 +57,11 @@ class Rivals:
         family = {recipe.name: recipe.family for recipe in self._experiment.recipes}
         best_of_each = pd.Series({name: own.bic for name, own in self._own.items()}).groupby(family).idxmin()
         labels = self._labels()
+        # Any predictions at all may suit a few steps by chance, so against the labels even those count as a sample.
+        participant, unit = (pd.factorize(self._responses.trials[name])[0] for name in ("participant", "unit"))
         rows = []
         for name, own in self._own.items():
-            over = {LABELS: self._weigh(own, labels)}
+            over = {LABELS: weigh(own, labels, participant, unit)}
             if name in self._over_mismatching:
                 over[MISMATCHING] = self._over_mismatching[name]
             over |= {
@@ -76,7 +76,7 @@ class Rivals:
         return recipe.is_fitted and recipe.parameters.get("fitted_to") in (None, self._responses.fingerprint)
 
     def _weigh(self, own: Explained, rival: Explained) -> Evidence:
-        return weigh(own, rival, self._participant, self._unit)
+        return weigh(own, rival, *self._responses.clusters)
 
     def _explained(self, predictions: Floats, free: int) -> Explained:
         responses = self._responses

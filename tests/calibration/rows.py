@@ -1,0 +1,59 @@
+"""Every simulation in the suite, and the rates that come of one."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from calibration import recordings, responses
+from calibration.gallery import DESIGNS
+
+
+class Row(NamedTuple):
+    """`run` takes a random generator. Its claims are `true` or false. A slow one has a smaller `share` of the runs."""
+
+    design: str
+    true: bool
+    run: Callable
+    share: float = 1.0
+
+    @property
+    def name(self):
+        return f"{self.run.func.__name__}, {self.design}, {'true' if self.true else 'false'}"
+
+
+def _both(design, function, argument):
+    return [Row(design, true, partial(function, argument, true=true), 0.3 if true else 1) for true in (False, True)]
+
+
+ROWS = [
+    *(Row(name, False, partial(responses.without_effect, design)) for name, design in DESIGNS.items()),
+    *(Row(name, True, partial(responses.with_effect, design), 0.4) for name, design in DESIGNS.items()),
+    *(Row(name, True, partial(responses.pilot_share, design), 0.5) for name, design in DESIGNS.items()),
+    *(Row(name, True, partial(responses.bootstrap, DESIGNS[name]), 0.2) for name in ("30 pairs, rated", "9 steps")),
+    *_both("30 pairs, rated", responses.selection, DESIGNS["30 pairs, rated"]),
+    *(Row(f"{talkers} prior talkers", True, partial(recordings.predicted_gain, talkers)) for talkers in (4, 12)),
+    *_both("16 sentences", recordings.best_condition, 16),
+    *_both("12 talkers", recordings.advantage, 12),
+    Row("no ceiling", True, partial(recordings.number_needed, 0)),
+    Row("a ceiling of 96%", True, partial(recordings.number_needed, 0.2)),
+]
+NEGATIVE_CONTROL = Row("30 pairs, rated", False, partial(responses.papers_methods, DESIGNS["30 pairs, rated"]))
+
+
+def outcomes(row, seeds):
+    """A column for each claim that applies to the row."""
+    return (
+        pd.DataFrame([row.run(np.random.default_rng(seed)) for seed in seeds]).astype(float).dropna(axis=1, how="all")
+    )
+
+
+def limits(claim, true):
+    """The rates that a claim must lie between."""
+    if claim.startswith("interval"):
+        return 0.92, 1
+    if claim == "share over its truth":
+        return 0.85, 1.15
+    return (0.8, 1) if true else (0, 0.07)
