@@ -25,10 +25,15 @@ def percent(share: float, digits: int = 0) -> str:
     return f"{share:z.{digits}%}".replace("-", "−")
 
 
+def decimals_for(size: float) -> int:
+    """Three, or enough for two digits of a small value that is not just rounding error."""
+    return max(1 - floor(log10(size)), 3) if size > 1e-7 else 3
+
+
 def with_interval(estimate: float, low: float = nan, high: float = nan, unit: str = "", also: str = "") -> str:
     """.083 log odds (95% interval .014 to .152), with enough decimals for the largest. `also` joins the interval."""
     largest = max(abs(value) for value in (estimate, low, high, 0) if isfinite(value))
-    digits = max(1 - floor(log10(largest)), 3) if largest > 1e-7 else 3
+    digits = decimals_for(largest)
     text = f"{proportion(estimate, digits)} {unit}".strip()
     if not isfinite(low):
         return text

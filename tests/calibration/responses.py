@@ -26,7 +26,7 @@ def _guesser(experiment, log_odds):
     real = experiment.mean_response(experiment.before + experiment.gain) - experiment.mean_response(experiment.before)
     is_log_p = experiment.design.sort == "sentences"
     room = np.ones(len(before)) if is_log_p else np.minimum(before, 1 - before)
-    gain = experiment.rng.uniform(-0.2, 0.6, len(before))
+    gain = experiment.rng.uniform(-0.2, 0.6, len(before)) * experiment.side
     if real.any():
         gain -= real * room * (gain @ (real * room)) / np.sum((real * room) ** 2)
     gain *= room / max(1.1 * np.abs(gain).max(), 1)
@@ -46,7 +46,7 @@ def _guessers(experiment):
     if experiment.design.sort == "continuum":
         curves = [experiment.mean_response(experiment.before + shift) for shift in (-0.5, 0.5)]
         equals = [experiment.listener(*curves), experiment.listener(*curves[::-1])]
-    shuffled = _guesser(experiment, rng.permutation(experiment.before))
+    shuffled = _guesser(experiment, experiment.side * rng.permutation(experiment.side * experiment.before))
     category = _guesser(experiment, experiment.by_category + experiment.random_recordings())
     return dict(zip(["shuffled", "category", "one", "another"], [shuffled, category, *equals]))
 
@@ -182,6 +182,14 @@ def selection(design, rng, true):
     return {"the pilot supports a selection": experiment.study({"only": listener}).select().gain["pilot_supports"][0]}
 
 
+def at_ceiling(design, rng, true):
+    """The exposed group gives one response at nearly every step, as after recalibration. So may the other."""
+    experiment = Experiment(design, rng, 3.0 * true)
+    experiment.before = 0.4 * experiment.step + (0.7 if true else 2.5)
+    effects = _effects(experiment.study({"right": _right(experiment)}).compare(), "right")
+    return {"an effect": effects.loc["shift", "p"] < 0.05}
+
+
 def papers_methods(design, rng):
     """Negative controls: Tan et al.'s link, and BIC with random intercepts, where no listener is right."""
     experiment = Experiment(design, rng)
@@ -193,7 +201,6 @@ def papers_methods(design, rng):
     fits = {}
     for name, listener in _guessers(experiment).items():
         p = listener.now["p_a"].to_numpy()
-        p = rng.permutation(p) if name == "shuffled" else p
         fits[name] = aa.lmer("y ~ p + (1 | participant) + (1 | pair)", table.assign(p=p[recording]), reml=False)
     return {
         "responses follow, by the papers' link": fits["shuffled"].coefficients.loc["p", "p"] < 0.05,

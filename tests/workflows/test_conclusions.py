@@ -1,4 +1,3 @@
-import calibration
 import numpy as np
 import pandas as pd
 import pytest
@@ -7,19 +6,6 @@ from simulated import experiment, responses, study, tokens
 
 import accentadapt as aa
 from accentadapt.stats.evidence import CANNOT_TELL
-
-
-@pytest.mark.parametrize(("design", "claim"), calibration.CASES)
-def test_a_claim_is_rare_when_false_and_usual_when_true(design, claim):
-    assert calibration.rate(design, calibration.CLAIMS[claim], False, 50) <= 0.14
-    assert calibration.rate(design, calibration.CLAIMS[claim], True, 10) >= 0.7
-
-
-def test_a_bayes_factor_alone_chooses_between_equal_listeners():
-    def is_strong(experiment, true):
-        return abs(calibration.two_listeners(experiment, true).two_log_b) > 6
-
-    assert calibration.rate("30 pairs, rated", is_strong, False, 50) > 0.5
 
 
 def test_english_ratings_follow_the_observer_only_through_the_category(shared):
@@ -82,3 +68,33 @@ def test_groups_that_heard_different_parts_of_a_continuum_are_compared_on_the_sa
 def test_an_earlier_boundary_gives_more_p_in_every_pair_of_real_groups(shared):
     effects = aa.Study.from_file(shared / "studies" / "vot.toml").compare().observed_effects
     assert (effects.query("measure == 'shift'")[["observed", "predicted"]] > 0).all(axis=None)
+
+
+def test_a_fitted_listener_pays_for_its_parameters_only_on_the_responses_that_it_was_fitted_to():
+    predictions = study().predict(resamples=100).predictions
+    first, second = (responses(predictions, "categorization", seed, people=4) for seed in (0, 1))
+    fitted = (
+        study(responses=first, listeners={"adaptor": {"kappa": 5, "nu": 9, "free": ["kappa", "lapse"]}})
+        .fit(ess=100)
+        .study
+    )
+    unsaid = {"adaptor": fitted.tables["listeners"]["adaptor"] | {"fitted_to": None}}
+
+    def saved(given):
+        bics = [
+            own.replace(responses=given).compare().comparison["bic"][0]
+            for own in (fitted.replace(listeners=unsaid), fitted)
+        ]
+        return (bics[0] - bics[1]) / np.log(len(given["file"]))
+
+    assert saved(first | {"file": first["file"][::-1]}) == 0 and saved(second) == pytest.approx(2)
+
+
+def test_listeners_that_disagree_on_the_best_condition_say_so():
+    frame = experiment()
+    # The exposure's labels mislead, but its cues still show where the talker's sounds lie.
+    frame.loc[frame["block"] == "exposure", "category"] = frame["category"].map({"a": "b", "b": "a"})
+    listeners = {"observer": {}, "centring": {"model": "fixed", "normalization": 1}, "fixed": {}}
+    line = study(frame, listeners=listeners).predict(resamples=100).answer[1]
+    assert 'highest accuracy: "control" for "observer"; "exposed" for "centring"' in line
+    assert "disagree" not in " ".join(study(listeners=listeners).predict(resamples=100).answer)

@@ -8,6 +8,8 @@ import accentadapt as aa
 from accentadapt.analysis.pilot import Pilot
 from accentadapt.design.effects import Effect
 from accentadapt.tasks import TASKS
+from accentadapt.tasks.categorization import ChoicesAlongContinuum
+from accentadapt.tasks.links.curves import SLOPE_CHANGE_SD, SLOPE_SD
 from accentadapt.workflows.power.simulation import wilson
 
 DEFAULTS = {name: task.defaults for name, task in TASKS.items()}
@@ -146,3 +148,50 @@ def test_a_pilot_that_shows_the_effect_overrules_a_listener_that_predicts_none()
     misled = study(experiment(exposure_shift=-1), responses=pilot, listeners={"adaptor": {"kappa": 20, "nu": 1000}})
     answer = misled.power(participants=4, simulations=20, **ONLY_THE_GRID).answer
     assert "if the effect is the pilot’s" in answer[0] and "the pilot does show it" in answer[2]
+
+
+def test_a_pilot_gives_a_number_for_its_own_effect_which_new_simulations_confirm():
+    pilot = responses(study(experiment(exposure_shift=0.6)).predict(resamples=100).predictions, "rating", people=6)
+    whole = study(experiment(exposure_shift=0.6), responses=pilot)
+    options = {"effect_scales": 0, "variation": {"sensitivity_sd": 0.15}, **ONLY_THE_GRID}
+    result = whole.power(participants=[3, 6], **options)
+    own, cautious = (row for _, row in result.pilot_sizes.iterrows())
+    assert own["difference"] == pytest.approx(whole.compare().observed_effects["difference"][0])
+    assert own["basis"] == "confirmed" and cautious["participants"] > own["participants"]
+    assert own["high"] - own["participants"] <= max(0.1 * own["participants"], 1)
+    assert f"are {own['participants']} (Monte Carlo" in result.answer[0]
+    assert f"We will test {cautious['participants']} participants" in result.answer[-1]
+    again = whole.power(participants=int(own["participants"]), seed=1, **options).simulated
+    assert again["power"][0] == pytest.approx(0.8, abs=0.08)
+
+
+def test_a_choices_effect_is_the_listeners_own_gain_in_accuracy():
+    whole = study(experiment(pairs=200), power={"task": "categorization"})
+    gain = whole.predict(resamples=100).effects["difference"][0]
+    trials = whole.lists(60, simulate=True, effect_scale=0.5).lists.query("role == 'test'")
+    accuracy = (trials["response"] == trials["category"]).groupby(trials["condition"]).mean()
+    assert accuracy["exposed"] - accuracy["control"] == pytest.approx(gain / 2, abs=0.03) and gain > 0.25
+
+
+def test_a_line_in_p_from_a_study_of_format_1_keeps_its_floor_and_ceiling():
+    result = planned("categorization").power(simulations=1, effect_scales=0, variation={"intercept": -2, "slope": 4})
+    variation = result.settings["power"]["variation"]
+    assert (variation["lapse"] / 2, variation["bias"]) == pytest.approx((stats.logistic.cdf(-2), 0), abs=0.01)
+
+
+def test_the_defaults_on_a_continuum_are_what_the_published_data_give(shared):
+    clayards = aa.load(shared / "data" / "clayards2008.txt").rename(columns={"subject": "participant"})
+    vot = pd.read_csv(shared / "data" / "vot-learning.csv").rename(columns={"listener": "participant"})
+    tokens = pd.read_csv(shared / "studies" / "recalibration-tokens.csv")
+    fricatives = pd.read_csv(shared / "studies" / "recalibration-responses.csv").merge(tokens)
+    found = []
+    for table, x, high in ((clayards, "VOT", 1), (vot, "vot", "p"), (fricatives, "cog", "S")):
+        half = np.where(table["trial"] > table["trial"].median(), 1, -1)
+        table = table.assign(x=stats.zscore(table[x]), y=table["response"] == high, half=half)
+        formula = "y ~ factor(condition)*half*x + (1 + x | participant) + (0 + half + half:x || participant)"
+        model = aa.glmer(formula, table, lapse=True, coding="sum")
+        slope = model.coefficients.loc["x", "estimate"]
+        found.append(np.diag(model.covariances["participant"]) / np.array([1, slope, 1, slope]) ** 2)
+    defaults = ChoicesAlongContinuum.defaults
+    expected = [defaults.participant_sd, SLOPE_SD, defaults.change_sd, SLOPE_CHANGE_SD]
+    assert np.sqrt(np.mean(found, axis=0)) == pytest.approx(expected, rel=0.06)

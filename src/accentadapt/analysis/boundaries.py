@@ -8,6 +8,7 @@ import pandas as pd
 from scipy.special import stdtrit
 
 from accentadapt.analysis.curves import PredictedCurves, with_limits
+from accentadapt.analysis.effects import curve_method
 from accentadapt.analysis.responses import Responses
 from accentadapt.arrays import Floats
 from accentadapt.design.continuum import Continuum
@@ -17,6 +18,7 @@ from accentadapt.errors import listing, quoted
 from accentadapt.phrases import percent, with_interval
 from accentadapt.stats.mixed.binomial import with_lapses
 from accentadapt.stats.mixed.model import MixedModel
+from accentadapt.stats.psychometric import CEILING
 from accentadapt.stats.ratios import ratio_limits
 
 PARTICIPANTS = "participants"
@@ -56,25 +58,26 @@ class ObservedCurves:
         )
         fixed = "0 + test + test:step" if len(tests) > 1 else "step"
         matrices = responses.task.matrices(f"y ~ {fixed} + (1 + step | curve)", rows, responses.outcome)
-        return cls(responses, continuum, tests, MixedModel.fit(matrices, responses.task.method))
+        return cls(responses, continuum, tests, MixedModel.fit(matrices, curve_method(matrices, cells.of_trials)))
 
     def boundaries(self) -> pd.DataFrame:
         count = len(self.tests)
-        people = self.responses.trials.groupby(["condition", "phase"])["participant"].nunique()
+        trials = self.responses.trials
+        df = max(trials["participant"].nunique() - trials["condition"].nunique(), 1)
+        lapse = [np.nan] * 3 if self.fit.method == "logistic" else [self.fit.lapse, *self.fit.lapse_interval()]
         rows = []
-        for place, test in enumerate(self.tests):
+        for place in range(count):
             own = [place, count + place]
             estimates = self.fit.estimates[own]
             covariance = self.fit.covariance[np.ix_(own, own)]
-            df = max(people[test] - 1, 1)
             margins = np.outer(stdtrit(df, 0.975) * np.sqrt(covariance.diagonal()), [0, -1, 1])
             level, slope = estimates[:, None] + margins
             low, high = ratio_limits(estimates, covariance, df)
             # A curve that may be flat may cross a half anywhere.
             distance = np.array([estimates[0] / estimates[1], high, low]) if np.isfinite(low) else np.full(3, np.nan)
-            rows.append([self.continuum.centre - distance, slope, [self.fit.lapse, *self.fit.lapse_interval()], level])
+            rows.append([self.continuum.centre - distance, slope, lapse, level])
         values = list(np.swapaxes(rows, 0, 1))
-        return _table(PARTICIPANTS, self.tests, self.responses.trials, values, self.responses.schedule)
+        return _table(PARTICIPANTS, self.tests, trials, values, self.responses.schedule)
 
     def mean_curve(self, test: Test, steps: Floats) -> Floats:
         """Over participants. It is shallower than a typical participant's, since their boundaries differ."""
@@ -108,23 +111,31 @@ def boundary_line(whose: str, table: pd.DataFrame, continuum: Continuum, schedul
         places = [f" in {quoted(condition)}" for condition in table["condition"]]
     else:
         places = [in_phase(phase, schedule) for phase in table["phase"]]
-    boundaries = [
-        (f"at {continuum.with_unit(step)}" if np.isfinite(step) else "not found") + place
-        for step, place in zip(table["boundary"], places)
-    ]
-    slopes = listing(map(with_interval, table["slope"]), _MOST_LISTED, quote=False)
+    parts = []
+    for step, slope, place in zip(table["boundary"], table["slope"], places):
+        boundary = f"at {continuum.with_unit(step)}" if np.isfinite(step) else "not found"
+        parts.append(f"{boundary}{place} (slope {with_interval(slope)})")
+    rate = table["lapse"].iloc[0]
+    lapses = f", and the lapse rate is {percent(rate, 1)}" if np.isfinite(rate) else ""
     return (
-        f"{opening} boundary along {continuum.name} is {listing(boundaries, _MOST_LISTED, quote=False)}. The slope "
-        f"is {slopes} {continuum.scale('slope')}, and the lapse rate {percent(table['lapse'].iloc[0], 1)}."
+        f"{opening} boundary along {continuum.name} is {listing(parts, _MOST_LISTED, quote=False)}. "
+        f"Slopes are in {continuum.scale('slope')}{lapses}."
     )
 
 
 def boundary_notes(table: pd.DataFrame, schedule: Schedule) -> list[str]:
-    missing = table[table["boundary"].isna()]
-    if missing.empty:
-        return []
-    tests = [f"{quoted(row.condition)}{in_phase(row.phase, schedule)} ({row.source})" for row in missing.itertuples()]
-    return [
-        f"No boundary is given for {listing(tests, 4, quote=False)}: the curve does not cross 50% within the steps, or "
-        "may be flat. A shift is measured at the mean step, so it needs no boundary."
-    ]
+    notes = []
+    if len(missing := table[table["boundary"].isna()]):
+        tests = [
+            f"{quoted(row.condition)}{in_phase(row.phase, schedule)} ({row.source})" for row in missing.itertuples()
+        ]
+        notes.append(
+            f"No boundary is given for {listing(tests, 4, quote=False)}: the curve does not cross 50% within the "
+            "steps, or may be flat. A shift is measured at the mean step, so it needs no boundary."
+        )
+    if len(at_ceiling := table.loc[table["lapse"].isna(), "source"].unique()):
+        notes.append(
+            f"The curves of {listing(at_ceiling)} are fitted without lapses. In some test over {percent(CEILING)} of "
+            "the responses go one way, so lapses cannot be told from the curve."
+        )
+    return notes

@@ -31,10 +31,10 @@ class PredictedCurves:
 
     Attributes
     ----------
-    lines, lapse
-        (listeners, tests, 2) for the log odds at the mean step and their slope, and (listeners).
-    of_exposure
-        The lines without what the tests' different steps would make of one and the same listener.
+    lines
+        (listeners, tests, 2): the log odds at the mean step, and their slope.
+    lapse
+        (listeners), or NaN at ceiling.
     """
 
     continuum: Continuum
@@ -42,7 +42,6 @@ class PredictedCurves:
     tests: list[Test]
     lines: Floats
     lapse: Floats
-    of_exposure: Floats
 
     @classmethod
     def of(cls, continuum: Continuum, trials: pd.DataFrame, listeners: Iterable[Expectation]) -> Self:
@@ -50,14 +49,12 @@ class PredictedCurves:
         fitter = CurveFitter(trials, continuum)
         lines = []
         lapse = []
-        of_exposure = []
         for some in listeners:
             some = Expectation(*np.atleast_2d(*some))
-            exposed = fitter(some.at(1))
+            exposed = fitter.of_exposure(some)
             lines.append(continuum.sign * exposed.lines)
-            lapse.append(exposed.lapse)
-            of_exposure.append(continuum.sign * fitter.of_exposure(some).lines)
-        return cls(continuum, trials, fitter.tests, *map(np.concatenate, (lines, lapse, of_exposure)))
+            lapse.append(exposed.lapse + (np.nan if fitter.is_at_ceiling(some.at(1)) else 0))
+        return cls(continuum, trials, fitter.tests, np.concatenate(lines), np.concatenate(lapse))
 
     @classmethod
     def planned(cls, experiment: Experiment, schedule: Schedule, recipe: Recipe, resamples: int = 0) -> Self:
@@ -74,7 +71,7 @@ class PredictedCurves:
     def difference(self, effect: Effect, measure: Measure) -> Floats:
         """The whole difference, and its 95% limits over the resamples."""
         signs = np.array([effect.signs.get(test, 0) for test in self.tests])
-        return with_limits(self.of_exposure[..., MEASURES.index(measure)] @ signs)
+        return with_limits(self.lines[..., MEASURES.index(measure)] @ signs)
 
     def strength(self, effect: Effect, measure: Measure) -> float:
         """How far the effect moves the log odds, on average over the steps where responses can show that."""

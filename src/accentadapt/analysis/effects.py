@@ -7,14 +7,15 @@ import numpy as np
 import pandas as pd
 from scipy.special import stdtrit
 
-from accentadapt.arrays import Floats
+from accentadapt.arrays import Floats, Integers
 from accentadapt.design.continuum import MEASURES, Continuum, Measure
 from accentadapt.design.effects import Effect
 from accentadapt.design.schedule import Schedule
 from accentadapt.errors import quoted
 from accentadapt.stats.formula.matrices import Matrices
-from accentadapt.stats.mixed.fitting import is_logistic
+from accentadapt.stats.mixed.fitting import Method, is_logistic
 from accentadapt.stats.mixed.model import MixedModel
+from accentadapt.stats.psychometric import is_at_ceiling
 from accentadapt.tasks import Task
 from accentadapt.tasks.outcome import Outcome
 
@@ -92,6 +93,10 @@ class EffectModel:
         )
         return self.task.matrices(self.formula, coded, self.outcome)
 
+    def method(self, matrices: Matrices) -> Method:
+        """How these responses are fitted."""
+        return self.task.method
+
     def contrast(self, matrices: Matrices) -> Floats:
         """The effect's weights on the coefficients, as one row."""
         return self.factor * np.eye(len(matrices.names))[-1:]
@@ -168,6 +173,11 @@ class CurveModel(EffectModel):
     def matrices(self, rows: pd.DataFrame) -> Matrices:
         return super().matrices(rows.assign(step=self.continuum.centred(rows)))
 
+    def method(self, matrices: Matrices) -> Method:
+        between, phase = self._factors
+        codes = matrices.X[:, [matrices.names.index(name) for name in (*between, *phase)]]
+        return curve_method(matrices, (codes > 0) @ 2 ** np.arange(codes.shape[1]))
+
     def contrast(self, matrices: Matrices) -> Floats:
         between, phase = self._factors
         term = ":".join([*between, *phase, *(["step"] if self.of == "slope" else [])])
@@ -179,6 +189,11 @@ class CurveModel(EffectModel):
         if "phase" in sds:
             spreads |= {"change_sd": sds["phase"], "sensitivity_change_sd": sds.iloc[-1] * self.continuum.spread}
         return spreads | {"lapse": fit.lapse}
+
+
+def curve_method(matrices: Matrices, test: Integers) -> Method:
+    trials = np.ones(len(test)) if matrices.trials is None else matrices.trials
+    return "logistic" if is_at_ceiling(matrices.y, trials, test) else "logistic with lapses"
 
 
 def effect_model(

@@ -33,7 +33,7 @@ class ObservedEffect:
         used = responses.for_effect(model.effect)
         matrices = model.matrices(responses.trials[used])
         try:
-            return cls(responses, model, used, matrices, MixedModel.fit(matrices, model.task.method))
+            return cls(responses, model, used, matrices, MixedModel.fit(matrices, model.method(matrices)))
         except AccentAdaptError as error:
             return cls(responses, model, used, matrices, error)
 

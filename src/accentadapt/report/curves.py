@@ -6,7 +6,7 @@ import pandas as pd
 from accentadapt.analysis.boundaries import PARTICIPANTS, ObservedCurves
 from accentadapt.design.continuum import Continuum
 from accentadapt.design.schedule import Test
-from accentadapt.phrases import percent, significant
+from accentadapt.phrases import decimals_for, number, percent
 from accentadapt.report.figure import Figure, Panel, Trace, curve, points, titled
 from accentadapt.report.page import Section
 from accentadapt.stats.mixed.binomial import with_lapses
@@ -29,7 +29,7 @@ def curves_section(
         for row in rows.itertuples():
             own = trials[(trials["condition"] == row.condition) & (trials["phase"] == phase)]
             steps = np.linspace(own["step"].min(), own["step"].max(), 100)
-            shares = with_lapses(row.log_odds + row.slope * (steps - continuum.centre), row.lapse)
+            shares = with_lapses(row.log_odds + row.slope * (steps - continuum.centre), np.nan_to_num(row.lapse))
             if source == PARTICIPANTS and observed:
                 shares = observed.mean_curve(Test(row.condition, str(phase)), steps)
             group = conditions.index(row.condition)
@@ -70,7 +70,12 @@ def _responses(trials: pd.DataFrame, continuum: Continuum, group: int) -> Trace:
 def _readable(boundaries: pd.DataFrame, continuum: Continuum, has_phases: bool) -> pd.DataFrame:
     """boundaries.csv, with each value and its limits in one cell, so that it fits the page."""
     table = boundaries[["source", "condition", *(["phase"] if has_phases else [])]].copy()
-    formats = {"boundary": continuum.rounded, "slope": significant, "lapse": lambda rate: percent(rate, 1)}
+    digits = decimals_for(boundaries["slope"].abs().max())
+    formats = {
+        "boundary": continuum.rounded,
+        "slope": lambda slope: number(slope, digits),
+        "lapse": lambda rate: percent(rate, 1),
+    }
     for name, formatted in formats.items():
         cells = []
         for value, low, high in boundaries[[name, f"{name}_low", f"{name}_high"]].to_numpy():

@@ -17,7 +17,7 @@ _POWER = titled("power", range=[0, 1.03], tickformat=".0%")
 _NAMES = {PILOT: "the pilot’s effect", CAUTIOUS: "its cautious limit"}
 _TICKS = [3, 5, 10, 20, 30, 50, 100, 200, 300, 500, 1000, 2000, 5000]
 _CAPTION = (
-    "Points are simulated power, and are larger where more experiments were simulated. Each curve goes through all "
+    "Points are simulated power, and are larger where more experiments were simulated. Each curve is fitted to all "
     "its points, with its 95% Monte Carlo band. The number needed is marked where it meets the dotted target."
 )
 

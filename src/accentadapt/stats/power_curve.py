@@ -19,6 +19,7 @@ _FLOORS = np.append(0, np.geomspace(1e-3, 3, 60))
 # For δ and k. δ is scaled to be the z that is expected at the smallest size.
 _PRIOR_MEANS = np.array([0.0, 2.0])
 _PRIOR_PRECISION = np.diag([1 / 10**2, 1 / 0.4**2])
+_PROPOSALS = 20_000
 _DRAWS = 4001
 _ITERATIONS = 30
 
@@ -37,13 +38,20 @@ class PowerCurve:
         smallest = sizes.min()
         growth = _growth(sizes / smallest, _FLOORS[:, None])
         design = np.stack([growth, -np.ones_like(growth)], axis=-1)
-        modes, precisions, log_posterior = _probit_fits(design, hits, simulations - hits)
+        misses = simulations - hits
+        modes, precisions = _probit_fits(design, hits, misses)
         # The curve is the same each time that it is read from the same counts.
         rng = np.random.default_rng(0)
-        drawn = rng.choice(len(_FLOORS), _DRAWS, p=softmax(log_posterior - np.linalg.slogdet(precisions)[1] / 2))
+        drawn = rng.integers(len(_FLOORS), size=_PROPOSALS)
         spreads = np.linalg.cholesky(np.linalg.inv(precisions))[drawn]
-        delta, k = (modes[drawn] + (spreads @ rng.normal(size=(_DRAWS, 2, 1)))[..., 0]).T
-        return cls(smallest, np.maximum(delta, 0), _FLOORS[drawn], k)
+        steps = rng.normal(size=(_PROPOSALS, 2))
+        proposed = modes[drawn] + (spreads @ steps[..., None])[..., 0]
+        # Where nearly all or none were significant the posterior is far from normal, so the proposals are weighed.
+        log_proposal = -np.sum(steps**2, axis=1) / 2 - np.log(spreads.diagonal(axis1=1, axis2=2)).sum(axis=1)
+        weights = softmax(_log_posterior(design[drawn], proposed, hits, misses) - log_proposal)
+        kept = np.searchsorted(np.cumsum(weights), (np.arange(_DRAWS) + 0.5) / _DRAWS)
+        delta, k = proposed[kept].T
+        return cls(smallest, np.maximum(delta, 0), _FLOORS[drawn[kept]], k)
 
     def at(self, sizes: Floats) -> Floats:
         """(3, sizes): the power, and its 95% limits."""
@@ -64,8 +72,8 @@ def _summary(draws: Floats) -> Floats:
     return np.quantile(draws, [0.5, 0.025, 0.975], axis=-1, method="nearest")
 
 
-def _probit_fits(design: Floats, hits: Floats, misses: Floats) -> tuple[Floats, Floats, Floats]:
-    """For each design (fits, sizes, 2): the posterior's mode, its curvature, and its log there."""
+def _probit_fits(design: Floats, hits: Floats, misses: Floats) -> tuple[Floats, Floats]:
+    """For each design (fits, sizes, 2): the posterior's mode, and its curvature."""
     modes = np.zeros((len(design), 2))
     for _ in range(_ITERATIONS):
         z = (design @ modes[..., None])[..., 0]
@@ -77,5 +85,10 @@ def _probit_fits(design: Floats, hits: Floats, misses: Floats) -> tuple[Floats, 
         pull = (modes - _PRIOR_MEANS) @ _PRIOR_PRECISION
         scores = np.sum((hits * up - misses * down)[..., None] * design, axis=1) - pull
         modes = modes + np.linalg.solve(precisions, scores[..., None])[..., 0]
-    log_prior = -np.sum(pull * (modes - _PRIOR_MEANS), axis=1) / 2
-    return modes, precisions, log_ndtr(z) @ hits + log_ndtr(-z) @ misses + log_prior
+    return modes, precisions
+
+
+def _log_posterior(design: Floats, parameters: Floats, hits: Floats, misses: Floats) -> Floats:
+    z = (design @ parameters[..., None])[..., 0]
+    apart = parameters - _PRIOR_MEANS
+    return log_ndtr(z) @ hits + log_ndtr(-z) @ misses - np.sum(apart @ _PRIOR_PRECISION * apart, axis=1) / 2

@@ -9,6 +9,7 @@ from scipy.special import expit, logit
 from accentadapt.arrays import Floats, Integers
 from accentadapt.stats.mixed.binomial import with_lapses
 
+CEILING = 0.85
 _MOST_LAPSES = 0.98
 # Keeps a sheer step's slope finite, and is too small to move any other curve.
 _RIDGE = 1e-10
@@ -24,13 +25,22 @@ class Curves(NamedTuple):
     lapse: Floats
 
 
-def fit_curves(p: Floats, x: Floats, curve: Integers, weights: Floats) -> Curves:
+def is_at_ceiling(successes: Floats, trials: Floats, curve: Integers) -> bool:
+    """Whether some curve is so near 0 or 1 that its few other responses could as well be lapses.
+
+    Its log odds would then have no upper limit, and a test of them hardly any power. So lapses are left out.
+    """
+    shares = np.bincount(curve, successes) / np.bincount(curve, trials)
+    return bool(np.abs(shares - 0.5).max() > CEILING - 0.5)
+
+
+def fit_curves(p: Floats, x: Floats, curve: Integers, weights: Floats, has_lapses: bool = True) -> Curves:
     """The curves that an endless number of responses with these probabilities (..., points) would give.
 
     Each point has its `x`, the number of its `curve`, and a weight for how often it is played.
     """
     size = np.sqrt(np.average(x**2, weights=weights)) or 1.0
-    problem = _Problem(x / size, curve, weights / weights.sum())
+    problem = _Problem(x / size, curve, weights / weights.sum(), _MOST_LAPSES * has_lapses)
     flat = np.clip(p.reshape(-1, len(x)), 0, 1)
     fit = problem.start(flat)
     cost = problem.cost(flat, fit)
@@ -53,7 +63,8 @@ def fit_curves(p: Floats, x: Floats, curve: Integers, weights: Floats) -> Curves
 
 
 class _Problem:
-    def __init__(self, x: Floats, curve: Integers, weights: Floats) -> None:
+    def __init__(self, x: Floats, curve: Integers, weights: Floats, most_lapses: float) -> None:
+        self._most_lapses = most_lapses
         self._x = x
         self._curve = curve
         self._weights = weights
@@ -75,7 +86,7 @@ class _Problem:
 
     def start(self, p: Floats) -> Curves:
         """Half the lapses that the most extreme point allows, and lines through the log odds that those leave."""
-        lapse = np.minimum(np.minimum(p, 1 - p).min(axis=1), 0.02)
+        lapse = np.minimum(np.minimum(p, 1 - p).min(axis=1), min(0.02, self._most_lapses))
         attending = np.clip((p - lapse[:, None] / 2) / (1 - lapse[:, None]), 1e-3, 1 - 1e-3)
         precision = attending * (1 - attending)
         sums = self._moments(precision * logit(attending))[..., :2, None]
@@ -107,5 +118,5 @@ class _Problem:
         score = (residuals * by_lapse) @ self._weights - np.sum(shared * alone, axis=(1, 2))
         information = (1 + damping) * ((by_lapse**2 / variance) @ self._weights) + _RIDGE
         information -= np.sum(shared * per_lapse, axis=(1, 2))
-        lapse = np.clip(fit.lapse + score / np.maximum(information, _RIDGE), fit.lapse / 100, _MOST_LAPSES)
+        lapse = np.clip(fit.lapse + score / np.maximum(information, _RIDGE), fit.lapse / 100, self._most_lapses)
         return Curves(fit.lines + alone - (lapse - fit.lapse)[:, None, None] * per_lapse, lapse)

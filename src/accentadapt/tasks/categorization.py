@@ -97,7 +97,6 @@ class ChoicesAlongContinuum(Categorization):
         bias=0, sharpness=1, lapse=0, participant_sd=2.2, sensitivity_sd=0, change_sd=0.56, sensitivity_change_sd=0
     )
     analysis = "logistic mixed model with lapses"
-    method = "logistic with lapses"
 
     def __init__(self, continuum: Continuum) -> None:
         self.continuum = continuum

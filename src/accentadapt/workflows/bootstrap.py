@@ -128,7 +128,7 @@ def _replicate(
     groups = len(model.effect.conditions)
     return CrossedBootstrap(
         matrices=matrices,
-        method=model.task.method,
+        method=model.method(matrices),
         contrasts=model.contrast(matrices),
         participants=Units("participant", pd.factorize(rows["condition"])[0], participants),
         items=drawn if model.has_items else None,

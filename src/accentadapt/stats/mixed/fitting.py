@@ -29,6 +29,8 @@ def is_logistic(method: Method) -> bool:
 
 def fit_matrices(matrices: Matrices, method: Method, like: Fit | None = None) -> Fit:
     """`like` is a fit with the same predictors, whose structure and variances are the starting point."""
+    # A fit with lapses has merged its rows, so its structure is not that of the matrices.
+    like = like if like and (like.structure.n == len(matrices.y) or method == "logistic with lapses") else None
     start = like.theta if like else None
     if method == "logistic with lapses":
         return fit_with_lapses(matrices, start)

@@ -43,7 +43,7 @@ def _merged(matrices: Matrices) -> tuple[Matrices, Counts]:
     columns = [matrices.X, matrices.offset, *(part for own in matrices.groupings for part in (own.codes, own.z))]
     table = np.ascontiguousarray(np.column_stack(columns))
     _, first, alike = np.unique(table.view(f"V{table[0].nbytes}").ravel(), return_index=True, return_inverse=True)
-    if len(first) <= matrices.X.shape[1]:
+    if len(first) == len(alike) or len(first) <= matrices.X.shape[1]:
         return matrices, counts
     merged = matrices.take(first)
     # `take` numbers the levels anew. All are still there, so they keep their names.

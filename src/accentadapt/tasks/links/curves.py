@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from accentadapt.arrays import Floats
+from accentadapt.arrays import Floats, batch_mean
 from accentadapt.design.continuum import Continuum
 from accentadapt.design.schedule import Cells, Test
 from accentadapt.design.spec import Variation
-from accentadapt.stats.psychometric import Curves, fit_curves
+from accentadapt.stats.psychometric import Curves, fit_curves, is_at_ceiling
 from accentadapt.tasks.links.base import Expectation, Link, Slope
 from accentadapt.tasks.links.choices import Choices
 
@@ -32,9 +32,17 @@ class CurveFitter:
         self._repeats = trials["repeats"].to_numpy(float) if "repeats" in trials else np.ones(len(trials))
 
     def __call__(self, p: Floats) -> Curves:
+        weights, means = self._by_point(p)
+        return fit_curves(means, self._x, self._test, weights, has_lapses=not self.is_at_ceiling(p))
+
+    def is_at_ceiling(self, p: Floats) -> bool:
+        """For several listeners, on average."""
+        weights, means = self._by_point(batch_mean(p, 1))
+        return is_at_ceiling(weights * means, weights, self._test)
+
+    def _by_point(self, p: Floats) -> tuple[Floats, Floats]:
         repeats = self._points.mean(self._repeats)
-        means = self._points.mean(p * self._repeats) / repeats
-        return fit_curves(means, self._x, self._test, repeats * self._points.sizes)
+        return repeats * self._points.sizes, self._points.mean(p * self._repeats) / repeats
 
     def of_exposure(self, listener: Expectation) -> Curves:
         """Tests with different steps would get different curves even without exposure. That part is taken out."""

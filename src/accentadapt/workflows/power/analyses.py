@@ -1,6 +1,6 @@
 """How a simulated experiment is analysed: as `compare` would, or with the user's own formula."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from typing import NamedTuple, Protocol, Self
 
@@ -64,7 +64,7 @@ class UsualAnalysis:
     def tests(self, sample: Sample, rng: np.random.Generator) -> Iterator[Tested]:
         task = self.model.task
         matrices = task.repeated(self.matrices.take(sample.rows, {"participant": sample.person}), sample.repeats)
-        for fit in _fits((replace(matrices, y=y) for y in sample.scores), task.method):
+        for fit in _fits((replace(matrices, y=y) for y in sample.scores), self.model.method):
             if fit is None:
                 yield Tested()
             else:
@@ -101,7 +101,7 @@ class OwnAnalysis:
 
     def tests(self, sample: Sample, rng: np.random.Generator) -> Iterator[Tested]:
         df = self.task.df(sample.person.max() + 1, self.trials["condition"].nunique())
-        for fit in _fits(self._matrices(sample, rng), "logistic" if is_logistic(self.task.method) else "REML"):
+        for fit in _fits(self._matrices(sample, rng), lambda _: self.task.method):
             if fit is None or len(fit.estimates) != self.hypothesis.shape[1]:
                 yield Tested()
             elif len(self.hypothesis) == 1:
@@ -125,12 +125,12 @@ class OwnAnalysis:
             yield model_matrices(self.formula, table, logistic=is_logistic(self.task.method))
 
 
-def _fits(each: Iterator[Matrices], method: Method) -> Iterator[MixedModel | None]:
+def _fits(each: Iterator[Matrices], method: Callable[[Matrices], Method]) -> Iterator[MixedModel | None]:
     """The scales differ only in their responses, so each fit starts from the last."""
     last = None
     for matrices in each:
         try:
-            last = MixedModel.fit(matrices, method, last)
+            last = MixedModel.fit(matrices, method(matrices), last)
             yield last
         except AccentAdaptError:
             yield None

@@ -12,6 +12,7 @@ from accentadapt.design.schedule import Schedule
 from accentadapt.design.spec import Variation
 from accentadapt.errors import counted, listing, quoted
 from accentadapt.phrases import percent, proportion, with_interval
+from accentadapt.stats.psychometric import CEILING
 from accentadapt.version import __version__
 from accentadapt.workflows.power.sample_size import SampleSize
 from accentadapt.workflows.power.simulation import wilson
@@ -240,11 +241,14 @@ def _preregistration(found: Found, model: EffectModel) -> list[str]:
         effect = f"a difference of {difference}, which is {which}the effect in a pilot with {people}"
         variation = "as in the pilot"
     units = counted(found.template.units, f"test {model.outcome.unit if model.has_items else 'item'}")
+    caveat = ""
+    if model.outcome.continuum:
+        caveat = f" If over {percent(CEILING)} of a test’s responses go one way, we will leave out the lapses."
     who = "participants and items" if model.has_items else "participants"
     power = size.power_with(size.participants)
     return [
         f"For a preregistration: We will test {size.participants:,.0f} participants{found.each}, on {units}. We "
         f"expect to show {found.claim}. We will fit the {model.task.analysis} {found.formula}, with factors coded ±1, "
-        f"and test that effect at α = .05, two-sided. In simulations with accentadapt {__version__}, this gave "
+        f"and test that effect at α = .05, two-sided.{caveat} In simulations with accentadapt {__version__}, this gave "
         f"{percent(power)} power for {effect}. Simulated {who} varied {variation}."
     ]
