@@ -182,6 +182,17 @@ def selection(design, rng, true):
     return {"the pilot supports a selection": experiment.study({"only": listener}).select().gain["pilot_supports"][0]}
 
 
+def planned_experiment(design, rng):
+    """A large pilot gives the number for 80% power, and then a new experiment of that size is run."""
+    pilot = Experiment(replace(design, groups=(80, 80)), rng, 0.45)
+    options = {"effect_scales": 0, "participants": [15, 40], "test_items": [], "exposure": [], "simulations": 20}
+    sizes = pilot.study({"right": _right(pilot)}).power(jobs=1, **options).pilot_sizes["participants"].dropna()
+    if sizes.empty:
+        return {"power as planned": np.nan}
+    real = Experiment(replace(design, groups=(sizes.iloc[0],) * 2), rng, 0.45)
+    return {"power as planned": real.study({"right": _right(real)}).compare().observed_effects["p"][0] < 0.05}
+
+
 def at_ceiling(design, rng, true):
     """The exposed group gives one response at nearly every step, as after recalibration. So may the other."""
     experiment = Experiment(design, rng, 3.0 * true)

@@ -33,6 +33,7 @@ ROWS = [
     *(Row(name, True, partial(responses.with_effect, design), 0.4) for name, design in DESIGNS.items()),
     *(Row(name, True, partial(responses.pilot_share, design), 0.5) for name, design in DESIGNS.items()),
     *(Row(name, True, partial(responses.bootstrap, DESIGNS[name]), 0.2) for name in ("30 pairs, rated", "9 steps")),
+    Row("30 pairs, rated", True, partial(responses.planned_experiment, DESIGNS["30 pairs, rated"]), 0.3),
     *_both("9 steps, at ceiling", responses.at_ceiling, DESIGNS["9 steps"]),
     *_both("30 pairs, rated", responses.selection, DESIGNS["30 pairs, rated"]),
     *(Row(f"{talkers} prior talkers", True, partial(recordings.predicted_gain, talkers)) for talkers in (4, 12)),
@@ -55,6 +56,8 @@ def limits(claim, true):
     """The rates that a claim must lie between."""
     if claim.startswith("interval"):
         return 0.92, 1
+    if claim == "power as planned":
+        return 0.7, 0.9
     if claim == "share over its truth":
         return 0.85, 1.15
     return (0.8, 1) if true else (0, 0.07)
