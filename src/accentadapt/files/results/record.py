@@ -17,13 +17,13 @@ EARLIER = "earlier"
 TABLES = {
     "advantages": "advantages draws",
     "bootstrap": "bootstrap replicates",
-    "compare": "comparison observed_effects bayes_factors item_means folds scores rating_by_rate",
+    "compare": "comparison observed_effects bayes_factors item_means folds scores rating_by_rate boundaries",
     "errors": "errors alignments",
     "fit": "parameters comparison draws",
     "lists": "lists simulated_effects",
     "measure": "tokens",
-    "power": "power sample_sizes curves pilot_scale",
-    "predict": "summary effects means predictions context_effects listener_parameters rates accents",
+    "power": "power sample_sizes pilot_sizes simulated curves pilot_scale",
+    "predict": "summary effects means predictions context_effects listener_parameters rates accents boundaries",
     "reproduce": "claims folds advantages bayes_factors",
     "select": "selection gain",
 }
