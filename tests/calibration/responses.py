@@ -201,6 +201,13 @@ def at_ceiling(design, rng, true):
     return {"an effect": effects.loc["shift", "p"] < 0.05}
 
 
+def near_ceiling(design, rng):
+    """A shift takes one group's boundary to about the end of the steps, or beyond. Its slope stays as it was."""
+    experiment = Experiment(design, rng, rng.uniform(3, 7))
+    effects = _effects(experiment.study({"right": _right(experiment)}).compare(), "right")
+    return {"a change of slope": effects.loc["slope", "p"] < 0.05}
+
+
 def papers_methods(design, rng):
     """Negative controls: Tan et al.'s link, and BIC with random intercepts, where no listener is right."""
     experiment = Experiment(design, rng)

@@ -34,6 +34,7 @@ ROWS = [
     *(Row(name, True, partial(responses.pilot_share, design), 0.5) for name, design in DESIGNS.items()),
     *(Row(name, True, partial(responses.bootstrap, DESIGNS[name]), 0.2) for name in ("30 pairs, rated", "9 steps")),
     Row("30 pairs, rated", True, partial(responses.planned_experiment, DESIGNS["30 pairs, rated"]), 0.3),
+    Row("9 steps, near ceiling", False, partial(responses.near_ceiling, DESIGNS["9 steps"])),
     *_both("9 steps, at ceiling", responses.at_ceiling, DESIGNS["9 steps"]),
     *_both("30 pairs, rated", responses.selection, DESIGNS["30 pairs, rated"]),
     *(Row(f"{talkers} prior talkers", True, partial(recordings.predicted_gain, talkers)) for talkers in (4, 12)),

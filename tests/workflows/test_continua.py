@@ -150,3 +150,34 @@ def test_recalibration_has_a_shift_but_not_every_boundary_and_the_power_of_resam
     assert any("No boundary" in note for note in compared.notes)
     simulated = whole.power(effect_scales=0, participants=20, simulations=60, exposure=[]).simulated
     assert simulated.query("source == 'pilot' and participants == 20")["power"].item() == pytest.approx(0.77, abs=0.12)
+
+
+def test_a_curve_that_leaves_its_ceiling_keeps_its_lapses_and_one_that_does_not_has_no_slope_to_test():
+    near = answered(two_groups(moved=(-27, 0), sds=(14, 14)), people=30).compare().observed_effects
+    assert by_measure(near)["shift"] == pytest.approx(27 * 40 / 14**2, rel=0.2)
+    assert by_measure(near, "p")["slope"] > 0.05
+    beyond = answered(two_groups(moved=(-50, 0), sds=(14, 14)))
+    p = by_measure(beyond.compare().observed_effects, "p")
+    assert p["shift"] < 0.001 and np.isnan(p["slope"])
+    with pytest.raises(aa.InputError, match="at ceiling"):
+        beyond.bootstrap(measure="slope")
+
+
+def test_a_listener_that_always_takes_the_likelier_category_has_only_a_boundary(open_report):
+    whole = two_groups(moved=(13, 3), listeners={"observer": {"decision": "maximum"}})
+    predicted = whole.predict(resamples=100)
+    assert list(predicted.boundaries["boundary"]) == pytest.approx([45, 35], abs=0.5)
+    assert predicted.boundaries["slope"].isna().all() and "shift" not in set(predicted.effects["measure"])
+    assert "no finite shift" in open_report(predicted).inner_text("body")
+    with pytest.raises(aa.InputError, match="no finite shift"):
+        whole.power()
+
+
+@pytest.mark.parametrize("moved", [(5, 0), (0, 5)])
+def test_without_a_right_answer_or_a_contrast_power_is_for_the_direction_that_is_expected(moved):
+    whole = two_groups(moved=moved)
+    as_items = whole.replace(tokens=whole.tables["tokens"] | {"continuum": False})
+    later = "first" if moved[0] else "second"
+    assert f'more "b" responses in "{later}"' in as_items.power(effect_scales=1, test_items=[], **QUICKLY).answer[0]
+    unmoved = answered(whole).replace(listeners={"fixed": {"lapse": 0.04}})
+    assert "if the effect is the pilot’s" in unmoved.power(effect_scales=1, **QUICKLY).answer[0]

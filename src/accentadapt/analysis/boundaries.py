@@ -20,6 +20,7 @@ from accentadapt.stats.mixed.binomial import with_lapses
 from accentadapt.stats.mixed.model import MixedModel
 from accentadapt.stats.psychometric import CEILING
 from accentadapt.stats.ratios import ratio_limits
+from accentadapt.tasks.links.curves import SHEER
 
 PARTICIPANTS = "participants"
 _VALUES = ["boundary", "slope", "lapse", "log_odds"]
@@ -31,6 +32,8 @@ def listener_boundaries(name: str, curves: PredictedCurves, schedule: Schedule) 
     slope = curves.lines[..., 1]
     boundary = curves.continuum.centre - level / np.where(slope == 0, np.nan, slope)
     lapse = np.broadcast_to(curves.lapse[:, None], slope.shape)
+    if curves.is_sheer:
+        slope = level = np.full(slope.shape, np.nan)
     values = [with_limits(own).T for own in (boundary, slope, lapse, level)]
     return _table(name, curves.tests, curves.trials, values, schedule)
 
@@ -58,7 +61,12 @@ class ObservedCurves:
         )
         fixed = "0 + test + test:step" if len(tests) > 1 else "step"
         matrices = responses.task.matrices(f"y ~ {fixed} + (1 + step | curve)", rows, responses.outcome)
-        return cls(responses, continuum, tests, MixedModel.fit(matrices, curve_method(matrices, cells.of_trials)))
+        return cls(
+            responses,
+            continuum,
+            tests,
+            MixedModel.fit(matrices, curve_method(matrices, rows["step"].to_numpy(), cells.of_trials)),
+        )
 
     def boundaries(self) -> pd.DataFrame:
         count = len(self.tests)
@@ -114,7 +122,7 @@ def boundary_line(whose: str, table: pd.DataFrame, continuum: Continuum, schedul
     parts = []
     for step, slope, place in zip(table["boundary"], table["slope"], places):
         boundary = f"at {continuum.with_unit(step)}" if np.isfinite(step) else "not found"
-        parts.append(f"{boundary}{place} (slope {with_interval(slope)})")
+        parts.append(boundary + place + (f" (slope {with_interval(slope)})" if np.isfinite(slope) else ""))
     rate = table["lapse"].iloc[0]
     lapses = f", and the lapse rate is {percent(rate, 1)}" if np.isfinite(rate) else ""
     return (
@@ -135,7 +143,10 @@ def boundary_notes(table: pd.DataFrame, schedule: Schedule) -> list[str]:
         )
     if len(at_ceiling := table.loc[table["lapse"].isna(), "source"].unique()):
         notes.append(
-            f"The curves of {listing(at_ceiling)} are fitted without lapses. In some test over {percent(CEILING)} of "
-            "the responses go one way, so lapses cannot be told from the curve."
+            f"The curves of {listing(at_ceiling)} are fitted without lapses: in some test, over {percent(CEILING)} of "
+            "the responses go one way even at its far end, so lapses cannot be told from the curve. If there are any, "
+            "those slopes and shifts are too small. No slope is tested against such a curve's."
         )
+    if len(sheer := table.loc[table["slope"].isna(), "source"].unique()):
+        notes.append(f"For {listing(sheer)}, {SHEER}")
     return notes

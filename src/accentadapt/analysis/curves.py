@@ -35,6 +35,8 @@ class PredictedCurves:
         (listeners, tests, 2): the log odds at the mean step, and their slope.
     lapse
         (listeners), or NaN at ceiling.
+    is_sheer
+        Whether the lines' steepness is arbitrary, so that only the boundaries mean anything.
     """
 
     continuum: Continuum
@@ -42,6 +44,7 @@ class PredictedCurves:
     tests: list[Test]
     lines: Floats
     lapse: Floats
+    is_sheer: bool
 
     @classmethod
     def of(cls, continuum: Continuum, trials: pd.DataFrame, listeners: Iterable[Expectation]) -> Self:
@@ -54,7 +57,9 @@ class PredictedCurves:
             exposed = fitter.of_exposure(some)
             lines.append(continuum.sign * exposed.lines)
             lapse.append(exposed.lapse + (np.nan if fitter.is_at_ceiling(some.at(1)) else 0))
-        return cls(continuum, trials, fitter.tests, np.concatenate(lines), np.concatenate(lapse))
+        return cls(
+            continuum, trials, fitter.tests, np.concatenate(lines), np.concatenate(lapse), fitter.is_sheer(lines[0])
+        )
 
     @classmethod
     def planned(cls, experiment: Experiment, schedule: Schedule, recipe: Recipe, resamples: int = 0) -> Self:
@@ -68,6 +73,10 @@ class PredictedCurves:
         of_first = (Expectation(*(part[..., 0, scored] for part in some)) for some in listeners)
         return cls.of(experiment.continuum, schedule.answered[scored], of_first)
 
+    @property
+    def is_at_ceiling(self) -> bool:
+        return bool(np.isnan(self.lapse[0]))
+
     def difference(self, effect: Effect, measure: Measure) -> Floats:
         """The whole difference, and its 95% limits over the resamples."""
         signs = np.array([effect.signs.get(test, 0) for test in self.tests])
@@ -78,6 +87,8 @@ class PredictedCurves:
         difference = abs(self.difference(effect, measure)[0])
         if measure == "shift":
             return difference
+        if self.is_at_ceiling or self.is_sheer:
+            return 0.0
         level, slope = self.lines[0, [self.tests.index(test) for test in effect.signs]].mean(axis=0)
         x = self.continuum.centred(self.trials[effect.is_in(self.trials)])
         p = with_lapses(level + slope * x, 1e-9)
@@ -94,19 +105,27 @@ def with_limits(values: Floats) -> Floats:
 
 def as_predicted(
     experiment: Experiment, schedule: Schedule, task: Task, effect: Effect, measure: Measure | None
-) -> tuple[Effect, Measure | None]:
-    """On a continuum no condition is better, so the effect is put the way round that the first listener predicts.
+) -> tuple[Effect | None, Measure | None]:
+    """The effect, put the way round that the first listener predicts, or None if it predicts none.
 
-    If no `measure` is given, it is the one that the listener predicts more strongly.
+    One with a right answer is left as it is. On a continuum, the default `measure` is the more strongly predicted.
     """
     if task.continuum is None and measure is not None:
         raise InputError(
             f"measure: a {measure} is for categorization along a continuum. Remove it, or name the column with the "
             "steps as continuum in [tokens]."
         )
-    if task.continuum is None:
+    outcome = experiment.outcome(schedule, task)
+    if outcome.labelled:
         return effect, None
-    curves = PredictedCurves.planned(experiment, schedule.only(effect.conditions), experiment.recipes[0])
-    measure = measure or curves.stronger(effect)
-    goes_down = curves.difference(effect, measure)[0] < 0 and curves.strength(effect, measure) > NO_EFFECT
-    return effect.reversed() if goes_down else effect, measure
+    schedule = schedule.only(effect.conditions)
+    if task.continuum:
+        curves = PredictedCurves.planned(experiment, schedule, experiment.recipes[0])
+        measure = measure or curves.stronger(effect)
+        size = np.sign(curves.difference(effect, measure)[0]) * curves.strength(effect, measure)
+    else:
+        gain = Expectations(experiment, schedule).expected().gain[0]
+        size = sum(sign * np.nanmean(gain[schedule.tests[test]]) for test, sign in effect.signs.items())
+    if abs(size) < NO_EFFECT:
+        return None, measure
+    return effect if size > 0 else effect.reversed(), measure

@@ -19,6 +19,8 @@ from accentadapt.stats.psychometric import is_at_ceiling
 from accentadapt.tasks import Task
 from accentadapt.tasks.outcome import Outcome
 
+NO_SLOPE = "the responses in one test are at ceiling, so its slope cannot be told from lapses. Use the shift."
+
 
 class EffectTest(NamedTuple):
     """Half the difference that the effect names, with its test and 95% limits."""
@@ -104,7 +106,12 @@ class EffectModel:
     def df(self, participants: int) -> float | None:
         return self.task.df(participants, len(self.effect.conditions))
 
+    def can_test(self, method: Method) -> bool:
+        return True
+
     def test(self, model: MixedModel, participants: int) -> EffectTest:
+        if not self.can_test(model.method):
+            return EffectTest()
         estimate, se, df, statistic, p = model.test(self.contrast(model.matrices), self.df(participants))[0]
         margin = stdtrit(df, 0.975) * se
         return EffectTest(estimate, se, df, statistic, p, estimate - margin, estimate + margin)
@@ -176,7 +183,13 @@ class CurveModel(EffectModel):
     def method(self, matrices: Matrices) -> Method:
         between, phase = self._factors
         codes = matrices.X[:, [matrices.names.index(name) for name in (*between, *phase)]]
-        return curve_method(matrices, (codes > 0) @ 2 ** np.arange(codes.shape[1]))
+        return curve_method(
+            matrices, matrices.X[:, matrices.names.index("step")], (codes > 0) @ 2 ** np.arange(codes.shape[1])
+        )
+
+    def can_test(self, method: Method) -> bool:
+        """A curve at ceiling is flat if people lapse, whatever its slope."""
+        return self.of == "shift" or method == "logistic with lapses"
 
     def contrast(self, matrices: Matrices) -> Floats:
         between, phase = self._factors
@@ -191,9 +204,9 @@ class CurveModel(EffectModel):
         return spreads | {"lapse": fit.lapse}
 
 
-def curve_method(matrices: Matrices, test: Integers) -> Method:
+def curve_method(matrices: Matrices, step: Floats, test: Integers) -> Method:
     trials = np.ones(len(test)) if matrices.trials is None else matrices.trials
-    return "logistic" if is_at_ceiling(matrices.y, trials, test) else "logistic with lapses"
+    return "logistic" if is_at_ceiling(matrices.y, trials, step, test) else "logistic with lapses"
 
 
 def effect_model(

@@ -78,6 +78,11 @@ class Experiment:
     def continuum(self) -> Continuum | None:
         return self.kind.continuum(self.schedule)
 
+    @property
+    def planned_continuum(self) -> Continuum | None:
+        """None unless the planned task makes a curve of it."""
+        return self.continuum and self.planned_task.continuum
+
     def outcome(self, schedule: Schedule, task: Task) -> Outcome:
         return Outcome.of(schedule.answered, self.kind.categories, task.continuum)
 

@@ -59,7 +59,12 @@ class Likelihood:
 
     def by_response(self, z: Floats) -> Floats:
         """The same, (rows of z, responses), with each response taken by itself."""
-        return self._log_likelihood(z, self._tally(np.arange(len(self.included))))
+        task = self.responses.task
+        tally = self._tally(np.arange(len(self.included)))
+        parts = [
+            task.log_likelihood(tally, tally.predicted(own), task.apart(link)) for own, link in self._predictions(z)
+        ]
+        return np.concatenate(parts)
 
     def without(self, participants: Integers) -> Self:
         return replace(self, included=~np.isin(self._participant, participants))

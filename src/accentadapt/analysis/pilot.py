@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from accentadapt.analysis.curves import NO_EFFECT
-from accentadapt.analysis.effects import EffectTest, effect_model
+from accentadapt.analysis.effects import NO_SLOPE, EffectTest, effect_model
 from accentadapt.analysis.expectations import Expectations
 from accentadapt.analysis.experiment import Experiment
 from accentadapt.analysis.observed import ObservedEffect
@@ -80,6 +80,8 @@ class Pilot:
         fit = observed.fit
         if isinstance(fit, AccentAdaptError):
             raise fit
+        if not observed.model.can_test(fit.method):
+            raise InputError(NO_SLOPE)
         listener = responses.expected(Expectations(experiment, responses.schedule).expected())
         slope = task.link.given_slope(given_variation(experiment)) or task.link.slope(listener, responses.trials)
         share = _share(observed.test, observed.conversion * observed.predicted(listener), slope)

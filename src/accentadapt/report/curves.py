@@ -32,6 +32,8 @@ def curves_section(
             shares = with_lapses(row.log_odds + row.slope * (steps - continuum.centre), np.nan_to_num(row.lapse))
             if source == PARTICIPANTS and observed:
                 shares = observed.mean_curve(Test(row.condition, str(phase)), steps)
+            if np.isnan(row.slope):
+                shares = with_lapses(1e9 * (steps - row.boundary), np.nan_to_num(row.lapse))
             group = conditions.index(row.condition)
             traces.append(curve(steps, shares, row.condition, group))
             if "y" in own:
@@ -70,7 +72,7 @@ def _responses(trials: pd.DataFrame, continuum: Continuum, group: int) -> Trace:
 def _readable(boundaries: pd.DataFrame, continuum: Continuum, has_phases: bool) -> pd.DataFrame:
     """boundaries.csv, with each value and its limits in one cell, so that it fits the page."""
     table = boundaries[["source", "condition", *(["phase"] if has_phases else [])]].copy()
-    digits = decimals_for(boundaries["slope"].abs().max())
+    digits = decimals_for(boundaries["slope"].abs().fillna(0).max())
     formats = {
         "boundary": continuum.rounded,
         "slope": lambda slope: number(slope, digits),

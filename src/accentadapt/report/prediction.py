@@ -29,7 +29,7 @@ _of_kind.register(Segments, segment_sections)
 def _(evidence: Prediction, result: Findings) -> list[Section]:
     phases = evidence.experiment.schedule.phases
     own = _of_kind(evidence.experiment.kind, evidence, result)
-    if continuum := evidence.experiment.continuum:
+    if continuum := evidence.experiment.planned_continuum:
         own.insert(0, curves_section(result.boundaries, continuum, evidence.experiment.schedule.answered))
     if len(phases) == 1:
         return own

@@ -9,7 +9,9 @@ from scipy.special import expit, logit
 from accentadapt.arrays import Floats, Integers
 from accentadapt.stats.mixed.binomial import with_lapses
 
-CEILING = 0.85
+CEILING = 0.8
+# The share of a curve's steps that count as each end of it.
+_END = 0.1
 _MOST_LAPSES = 0.98
 # Keeps a sheer step's slope finite, and is too small to move any other curve.
 _RIDGE = 1e-10
@@ -25,13 +27,18 @@ class Curves(NamedTuple):
     lapse: Floats
 
 
-def is_at_ceiling(successes: Floats, trials: Floats, curve: Integers) -> bool:
-    """Whether some curve is so near 0 or 1 that its few other responses could as well be lapses.
+def is_at_ceiling(successes: Floats, trials: Floats, x: Floats, curve: Integers) -> bool:
+    """Whether some curve is near 0, or near 1, at both its ends. Its few other responses could as well be lapses.
 
     Its log odds would then have no upper limit, and a test of them hardly any power. So lapses are left out.
     """
-    shares = np.bincount(curve, successes) / np.bincount(curve, trials)
-    return bool(np.abs(shares - 0.5).max() > CEILING - 0.5)
+    for number in np.unique(curve):
+        own = np.flatnonzero(curve == number)
+        low, high = np.quantile(np.unique(x[own]), [_END, 1 - _END])
+        shares = [successes[end].sum() / trials[end].sum() for end in (own[x[own] <= low], own[x[own] >= high])]
+        if min(shares) > CEILING or max(shares) < 1 - CEILING:
+            return True
+    return False
 
 
 def fit_curves(p: Floats, x: Floats, curve: Integers, weights: Floats, has_lapses: bool = True) -> Curves:

@@ -171,6 +171,10 @@ class Task(ABC):
     def log_likelihood(self, tally: Tally, predicted: Floats, link: Mapping[str, Floats]) -> Floats:
         """(members, groups), from each entry's prediction (members, entries) and the link's (members, 1)."""
 
+    def apart(self, link: Mapping[str, Floats]) -> Mapping[str, Floats]:
+        """The link without whatever ties a participant's responses together."""
+        return link
+
     @abstractmethod
     def expected(self, predicted: Floats, link: Mapping[str, Floats]) -> Floats:
         """The mean of y over `trials`, for predictions (members, trials)."""

@@ -129,5 +129,8 @@ class Rating(Task):
         price = np.log1p(n * ratio) / 2
         return -(residual_squares - forgiven) / (2 * sd**2) - n * np.log(sd * np.sqrt(2 * np.pi)) - price
 
+    def apart(self, link: Mapping[str, Floats]) -> Mapping[str, Floats]:
+        return {**link, "rating_participant_sd": np.zeros(1)}
+
     def expected(self, predicted: Floats, link: Mapping[str, Floats]) -> Floats:
         return link["rating_intercept"] + link["rating_slope"] * predicted

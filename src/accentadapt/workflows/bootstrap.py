@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from accentadapt.analysis.curves import as_predicted
-from accentadapt.analysis.effects import EffectModel, different_items, effect_model
+from accentadapt.analysis.effects import NO_SLOPE, EffectModel, different_items, effect_model
 from accentadapt.analysis.experiment import Experiment
 from accentadapt.analysis.findings import Findings
 from accentadapt.analysis.responses import Responses
@@ -124,6 +124,8 @@ def _replicate(
     strata = membership.groupby(list(membership)).ngroup().to_numpy()
 
     matrices = model.matrices(rows)
+    if not model.can_test(model.method(matrices)):
+        raise InputError(NO_SLOPE)
     drawn = Units(model.outcome.unit, strata, items and max(items // (strata.max() + 1), 1))
     groups = len(model.effect.conditions)
     return CrossedBootstrap(

@@ -10,6 +10,7 @@ from accentadapt.arrays import Floats, batch_mean
 from accentadapt.design.continuum import Continuum
 from accentadapt.design.schedule import Cells, Test
 from accentadapt.design.spec import Variation
+from accentadapt.errors import InputError
 from accentadapt.stats.psychometric import Curves, fit_curves, is_at_ceiling
 from accentadapt.tasks.links.base import Expectation, Link, Slope
 from accentadapt.tasks.links.choices import Choices
@@ -18,6 +19,12 @@ from accentadapt.tasks.links.choices import Choices
 # docs/planning.md says how they were measured.
 SLOPE_SD = 0.52
 SLOPE_CHANGE_SD = 0.12
+# Beyond these log odds a probability is as good as 0 or 1.
+_SHEER = 13
+SHEER = (
+    "the listener’s curve jumps from one response to the other between two steps, so it has no finite shift or slope. "
+    'Give it decision = "matching", or noise with percepts.'
+)
 
 
 class CurveFitter:
@@ -38,7 +45,7 @@ class CurveFitter:
     def is_at_ceiling(self, p: Floats) -> bool:
         """For several listeners, on average."""
         weights, means = self._by_point(batch_mean(p, 1))
-        return is_at_ceiling(weights * means, weights, self._test)
+        return is_at_ceiling(weights * means, weights, self._x, self._test)
 
     def _by_point(self, p: Floats) -> tuple[Floats, Floats]:
         repeats = self._points.mean(self._repeats)
@@ -50,10 +57,22 @@ class CurveFitter:
         unexposed = self(listener.unexposed).lines
         return exposed._replace(lines=exposed.lines - unexposed + unexposed.mean(axis=-2, keepdims=True))
 
+    def is_sheer(self, lines: Floats) -> bool:
+        """Whether some curve jumps from one response to the other, for every listener. Its slope is then arbitrary."""
+        is_between = np.abs(self._at_points(lines)) < _SHEER
+        steps_between = is_between @ np.eye(len(self.tests))[self._test]
+        return bool((steps_between < 2).any(axis=-1).all())
+
+    def require_slopes(self, lines: Floats) -> None:
+        if self.is_sheer(lines):
+            raise InputError(f"{SHEER} Or set continuum = false in [tokens].")
+
+    def _at_points(self, lines: Floats) -> Floats:
+        return lines[..., self._test, 0] + lines[..., self._test, 1] * self._x
+
     def log_odds(self, lines: Floats) -> Floats:
         """(..., trials), from `lines` (..., tests, 2)."""
-        at_points = lines[..., self._test, 0] + lines[..., self._test, 1] * self._x
-        return at_points[..., self._points.of_trials]
+        return self._at_points(lines)[..., self._points.of_trials]
 
 
 @dataclass(frozen=True)
@@ -64,13 +83,15 @@ class AlongContinuum(Link):
 
     def gains(self, listener: Expectation, trials: pd.DataFrame) -> Floats:
         fitter = CurveFitter(trials, self.continuum)
-        return fitter.log_odds(fitter.of_exposure(listener).lines)
+        lines = fitter.of_exposure(listener).lines
+        return fitter.log_odds(lines) + (np.nan if fitter.is_sheer(lines) else 0)
 
     def levels(
         self, listener: Expectation, trials: pd.DataFrame, scale: float, variation: Variation, variance: float
     ) -> Floats:
         fitter = CurveFitter(trials, self.continuum)
         lines = fitter.of_exposure(listener).lines
+        fitter.require_slopes(lines)
         mean = lines.mean(axis=-2, keepdims=True)
         return variation.bias + fitter.log_odds(variation.sharpness * mean + scale * (lines - mean))
 

@@ -34,16 +34,20 @@ def compare_answer(
     tested = [(own, row) for own, (_, row) in zip(observed, tables["observed_effects"].iterrows())]
     tested = [(own, row) for own, row in tested if np.isfinite(row["observed"])]
     shown = _worth_a_line(list(dict.fromkeys(own.model.effect for own, _ in tested)))
+    # With many effects, only the first is given on both of a continuum's measures.
+    on_both = shown if len(shown) <= _MOST_EFFECTS else shown[:1]
     lines = []
     for own, row in tested:
-        # Only the first effect is given on both of a continuum's measures.
-        if own.model.effect in (shown if own.model.measure == tested[0][0].model.measure else shown[:1]):
+        if own.model.effect in (shown if own.model.measure == tested[0][0].model.measure else on_both):
             lines.append(_effect_line(own, row))
+    left_out = len(tested) - len(lines)
     if lines and slope.source:
         lines[-1] += (
             " A predicted effect has no natural size in this task. It rests on the slope of responses on predictions "
             f"{slope.source}, {proportion(slope.estimate)}."
         )
+    if left_out:
+        lines.append(f"The table of observed effects has {counted(left_out, 'more contrast')}.")
     if (continuum := responses.outcome.continuum) and (tables["boundaries"]["source"] == PARTICIPANTS).any():
         own = tables["boundaries"][tables["boundaries"]["source"] == PARTICIPANTS]
         lines.append(boundary_line("the participants’", own, continuum, responses.schedule))
@@ -163,6 +167,11 @@ def _preference(rival: str, row: pd.Series) -> str:
     if np.isfinite(row["se"]):
         figures += f", SE {number(row['se'])}"
     if row["evidence"] == CANNOT_TELL:
-        return f"It is not clearly better or worse than {rival} ({figures})."
+        why = ""
+        if abs(row["two_log_b"]) > 3 * row["se"]:
+            why = ", since the lead rests on few items or on BIC’s price for parameters"
+            if row["against"] == MISMATCHING:
+                why = ", since the test between the groups does not bear the lead out"
+        return f"It is not clearly better or worse than {rival} ({figures}){why}."
     strength = row["evidence"].rsplit(" ", 1)[0]
     return f"It is {'better' if row['two_log_b'] > 0 else 'worse'} than {rival} ({strength} evidence, {figures})."

@@ -153,6 +153,8 @@ def _columns(template: Template, formula: str) -> pd.DataFrame:
         # An item with no pair is a pair of its own, as in the usual analysis.
         pair=trials["unit"],
     )
+    if (continuum := template.outcome.continuum) and "step" not in theirs:
+        ours["step"] = continuum.centred(trials)
     if schedule.is_counterbalanced:
         ours["list"] = trials["list_name"]
     return ours.join(theirs[theirs.columns.difference(ours.columns)])

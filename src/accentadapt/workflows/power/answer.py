@@ -168,7 +168,10 @@ def _share_lines(found: Found) -> list[str]:
     lines = []
     if pilot.observed.test.estimate <= 0:
         difference = pilot.observed.in_words
-        lines.append(f"The pilot goes the other way, so it gives no number to plan on: its difference is {difference}.")
+        hint = " To plan for that, turn the contrast round." if pilot.observed.test.high < 0 else ""
+        lines.append(
+            f"The pilot goes the other way, so it gives no number to plan on: its difference is {difference}.{hint}"
+        )
     share, low, high = pilot.share
     if np.isfinite(share):
         limits = f"95% interval {percent(low)} to {percent(high)}"
@@ -224,8 +227,6 @@ def _preregistration(found: Found, model: EffectModel) -> list[str]:
     planned = found.of(CAUTIOUS)
     if found.pilot is None:
         planned = [own for own in found.sizes if own.effect.scale == found.middle_scale]
-    elif not (planned and np.isfinite(planned[0].participants)):
-        planned = found.of(PILOT) if planned else []
     if not planned or np.isnan(planned[0].participants):
         return []
     (size,) = planned
@@ -242,8 +243,11 @@ def _preregistration(found: Found, model: EffectModel) -> list[str]:
         variation = "as in the pilot"
     units = counted(found.template.units, f"test {model.outcome.unit if model.has_items else 'item'}")
     caveat = ""
-    if model.outcome.continuum:
-        caveat = f" If over {percent(CEILING)} of a test’s responses go one way, we will leave out the lapses."
+    if continuum := model.outcome.continuum:
+        caveat = (
+            f" In it, step is {continuum.name} less {continuum.with_unit(continuum.centre)}. If over "
+            f"{percent(CEILING)} of a test’s responses go one way at both its ends, we will leave out the lapses."
+        )
     who = "participants and items" if model.has_items else "participants"
     power = size.power_with(size.participants)
     return [

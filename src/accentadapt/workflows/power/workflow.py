@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from accentadapt.analysis.curves import as_predicted
-from accentadapt.analysis.effects import effect_model
+from accentadapt.analysis.effects import EffectTest, effect_model
 from accentadapt.analysis.experiment import Experiment
 from accentadapt.analysis.findings import Findings
 from accentadapt.analysis.pilot import Pilot, Share
@@ -120,10 +120,24 @@ def _what_is_tested(experiment: Experiment) -> tuple[Effect | None, Measure | No
         return None, None, None
     predicted, measure = as_predicted(experiment, schedule, experiment.planned_task, asked, settings.measure)
     pilot = Pilot.of(experiment, asked, measure)
-    # On a continuum the effect is turned round only if neither the listener nor the pilot goes the way that was asked.
-    if predicted == asked or (pilot and pilot.observed.test.estimate > 0):
+    if _goes_as_asked(experiment, asked, predicted, pilot):
         return asked, measure, pilot
-    return predicted, measure, Pilot.of(experiment, predicted, measure)
+    return asked.reversed(), measure, Pilot.of(experiment, asked.reversed(), measure)
+
+
+def _goes_as_asked(experiment: Experiment, asked: Effect, predicted: Effect | None, pilot: Pilot | None) -> bool:
+    """With no right answer, no condition is better. `predicted` is None if the listener predicts no effect."""
+    settings = experiment.plan
+    task = experiment.planned_task
+    test = pilot.observed.test if pilot else EffectTest()
+    if experiment.outcome(experiment.schedule, task).labelled:
+        return True
+    if settings.contrast or settings.phases:
+        # A user need not know which category is at a continuum's high end.
+        return task.continuum is None or predicted != asked.reversed() or test.estimate > 0
+    if test.p < 0.05 or predicted is None:
+        return not test.estimate < 0
+    return predicted == asked
 
 
 def _template(experiment: Experiment, effect: Effect | None) -> Template:

@@ -27,10 +27,11 @@ class CurvePredictions:
 
     def effects(self, listener: str, like: list[Effect]) -> pd.DataFrame:
         """Rows for effects.csv."""
+        curves = self._curves[listener]
         rows = []
-        for effect in like:
+        for effect in [] if curves.is_sheer else like:
             for measure in MEASURES:
-                difference, low, high = self._curves[listener].difference(effect, measure)
+                difference, low, high = curves.difference(effect, measure)
                 values = {"measure": measure, "difference": difference, "low": low, "high": high}
                 rows.append({"listener": listener, **effect.columns, **values})
         return pd.DataFrame(rows)
@@ -38,7 +39,7 @@ class CurvePredictions:
     def answer(self) -> list[str]:
         name, curves = next(iter(self._curves.items()))
         own = self.boundaries[self.boundaries["source"] == name]
-        lines = [self._effect_line(effect, curves) for effect in self._headline(curves)]
+        lines = [self._effect_line(effect, curves) for effect in self._headline(curves) if not curves.is_sheer]
         return [*lines, boundary_line("the predicted", own, self._continuum, self._schedule)]
 
     def _headline(self, curves: PredictedCurves) -> list[Effect]:
@@ -59,6 +60,8 @@ class CurvePredictions:
         opening = f"The predicted effect of {effect.described(self._schedule)} is"
         if curves.strength(effect, stronger) < NO_EFFECT:
             return f"{opening} none: the curve neither shifts nor changes its slope."
+        if curves.is_at_ceiling:
+            return f"{opening} {self._in_words(effect, 'shift', curves)}."
         (weaker,) = set(MEASURES) - {stronger}
         return (
             f"{opening} mainly {self._in_words(effect, stronger, curves)}. "

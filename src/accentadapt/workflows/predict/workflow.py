@@ -57,7 +57,8 @@ def predict(experiment: Experiment, resamples: int) -> Findings:
 
     forecast = experiment.forecast(scored)
     parts: dict[str, list[pd.DataFrame]] = {"summary": [], "effects": [], "means": [], "predictions": []}
-    curves = CurvePredictions(experiment, experiment.continuum, resamples) if experiment.continuum else None
+    continuum = experiment.planned_continuum
+    curves = CurvePredictions(experiment, continuum, resamples) if continuum else None
     notes = boundary_notes(curves.boundaries, schedule) if curves else []
     evidence = None
     for recipe in kind.recipes:
@@ -196,7 +197,7 @@ def _answer(
     effects = tables["effects"]
     means = tables["means"][tables["means"]["phase"] == last]
     in_last = effects[(effects["phase"] == last) & (effects["versus_phase"] == "")]
-    has_curves = experiment.continuum is not None
+    has_curves = experiment.planned_continuum is not None
     only_curves = has_curves and bool((schedule.answered["category"] == "").all())
     if only_curves or not any(own.adjusted for own in differences if own.effect.phases == [last]):
         # The comparison of conditions need not know that the phases' tests differ, or that a curve's steps do.

@@ -140,6 +140,7 @@ class Gains:
             return self(listeners, run)[:, stimuli].mean(axis=1)
         p = self._predictions(listeners[0], run)[:, 0][..., self.stimuli["scored"]]
         lines = self._curve_fitter(p.reshape(len(p), -1)).lines
+        self._curve_fitter.require_slopes(lines)
         return self.continuum.sign * lines[..., MEASURES.index(self.on_curve)] @ self._signs
 
     @property

@@ -29,7 +29,8 @@ def select(experiment: Experiment) -> Findings:
     schedule = experiment.schedule
     asked = chosen_effect(schedule, settings.contrast or planned.contrast, settings.phases or planned.phases, "select")
     measure = settings.measure or planned.measure
-    effect, measure = as_predicted(experiment, schedule, experiment.planned_task, asked, measure)
+    predicted, measure = as_predicted(experiment, schedule, experiment.planned_task, asked, measure)
+    effect = predicted if predicted and measure else asked
     goal = Goal(effect, measure, _recipes(experiment, settings))
     tested = None
     notes = []
@@ -51,7 +52,12 @@ def select(experiment: Experiment) -> Findings:
         observed, line = _in_the_pilot(pilot, tested)
         summary |= observed
         answer.append(line)
-    elif pilot and (tested is None or settings.listeners):
+    elif pilot and tested is not None and not settings.listeners:
+        answer.append(
+            "The pilot cannot check a choice of steps, as they are not a sample. On all of them, its difference is "
+            f"{pilot.observed.in_words}."
+        )
+    elif pilot:
         answer.append("The pilot cannot check this selection: its participants did not hear it.")
 
     used = {**_names(asked, measure), "k": len(choice.chosen)}
