@@ -1,13 +1,18 @@
 """A power run against the same loop in lme4, on one core and on two, and its memory."""
 
+import subprocess
+import sys
+import tempfile
 import time
 from functools import partial
+from pathlib import Path
 
 import accentadapt as aa
 from accentadapt.examples import EXAMPLES
-from benchmarks.peers import lme4
-from benchmarks.timing import cpu_seconds, peak_megabytes, report
+from benchmarks.peers import child_seconds, lme4
+from benchmarks.timing import SHARED, peak_megabytes, report
 
+RELEASE = "224d287"
 GRID = {"participants": 24, "test_items": [], "exposure": []}
 
 
@@ -27,14 +32,36 @@ def tables(study, task, seed, count):
             )
 
 
+def english(source):
+    """CPU seconds on one core for the English study as it stands, by the code in `source`, and the answer."""
+    study = SHARED / "studies" / "english.toml"
+    code = f"import accentadapt as aa; print(aa.Study.from_file({str(study)!r}).power(jobs=1).answer[0])"
+    return child_seconds(["env", f"PYTHONPATH={source}", sys.executable, "-c", code])
+
+
+def against_the_release():
+    root = Path(__file__).parents[1]
+    with tempfile.TemporaryDirectory() as folder:
+        archive = subprocess.run(["git", "archive", RELEASE, "src"], cwd=root, check=True, capture_output=True)
+        subprocess.run(["tar", "-x", "-C", folder], input=archive.stdout, check=True)
+        before, _ = english(Path(folder) / "src")
+    now, answer = english(root / "src")
+    report("power on the English study", now, "version 0.1.0", before, 4)
+    print(answer)
+
+
 def run(seed):
+    if SHARED.is_dir():
+        against_the_release()
     study = aa.Study.from_file(EXAMPLES / "cues" / "study.toml")
     for task, family, name, target in (
         ("rating", "gaussian", "lmerTest", 30),
         ("categorization", "binomial", "glmer", 15),
     ):
         job = partial(study.power, seed=seed, task=task, pilot=False, **GRID)
-        ours = cpu_seconds(partial(job, simulations=100, jobs=1), 1) / 400
+        began = time.process_time()
+        experiments = job(simulations=100, jobs=1).simulated["simulations"].sum()
+        ours = (time.process_time() - began) / experiments
         theirs = lme4(job(simulations=1).settings["effect_formula"], family, list(tables(study, task, seed, 2)))
         report(f"{task}, one experiment of 24 a condition and 30 pairs", ours, name, theirs and theirs[0] / 8, target)
 
@@ -44,7 +71,7 @@ def run(seed):
         job(simulations=600, jobs=jobs)
         seconds.append(time.perf_counter() - start)
     print(
-        f"2,400 experiments: {seconds[0]:.1f} s on one core, {seconds[1]:.1f} s on two, "
+        f"600 simulations: {seconds[0]:.1f} s on one core, {seconds[1]:.1f} s on two, "
         f"ratio {seconds[0] / seconds[1]:.2f} (target 1.7)"
     )
     for simulations in (20, 200):

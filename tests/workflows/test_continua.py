@@ -60,7 +60,7 @@ def test_an_observers_curves_are_those_of_the_equations_whatever_the_categories_
     expected = [[40, 0.4, 0.04], [30, 40 / 14**2, 0.04]]
     np.testing.assert_allclose(predicted.boundaries[["boundary", "slope", "lapse"]], expected, rtol=1e-3)
     assert tuple(by_measure(predicted.effects)[["shift", "slope"]]) == pytest.approx((-4, 0.4 - 40 / 14**2), rel=1e-3)
-    assert 'mainly a shift, of −4.000 log odds of "p" at 30.0 ms' in predicted.answer[0]
+    assert 'mainly a shift, of −4.000 log odds of "p" at the mean step, 30.0 ms' in predicted.answer[0]
 
 
 def test_a_column_that_runs_the_other_way_has_the_other_category_at_its_high_end():

@@ -16,7 +16,7 @@ from accentadapt.design.effects import in_phase
 from accentadapt.design.schedule import Cells, Schedule, Test
 from accentadapt.errors import listing, quoted
 from accentadapt.phrases import percent, with_interval
-from accentadapt.stats.mixed.binomial import with_lapses
+from accentadapt.stats.mixed.logistic.binomial import with_lapses
 from accentadapt.stats.mixed.model import MixedModel
 from accentadapt.stats.psychometric import CEILING
 from accentadapt.stats.ratios import ratio_limits

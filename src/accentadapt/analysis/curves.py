@@ -15,7 +15,7 @@ from accentadapt.design.effects import Effect
 from accentadapt.design.recipes import Recipe
 from accentadapt.design.schedule import Schedule, Test
 from accentadapt.errors import InputError
-from accentadapt.stats.mixed.binomial import with_lapses
+from accentadapt.stats.mixed.logistic.binomial import with_lapses
 from accentadapt.stats.resampling import interval
 from accentadapt.tasks import Task
 from accentadapt.tasks.links.base import Expectation

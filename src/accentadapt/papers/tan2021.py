@@ -42,6 +42,7 @@ def tan2021(data: Path | None, seed: int, runner: aa.Runner) -> aa.Result:
         [
             *_effect_claims(effects, with_slopes),
             *_link_claims(ratings),
+            *_sound_link_claims(languages),
             *_observer_claims(languages),
             *_bootstrap_claims(draws, effects),
             *_linearity_claims(rates, smooth.edf),
@@ -50,6 +51,7 @@ def tan2021(data: Path | None, seed: int, runner: aa.Runner) -> aa.Result:
     )
     english = effects.loc["English"]
     sound = with_slopes.loc["English"]
+    link = languages["English"].compared.comparison.iloc[0]
     folds = pd.concat({name: language.compared.folds for name, language in languages.items()}, names=["language"])
     linearity = Section("Ratings against identification", [linearity_figure(rates, smooth)])
     return aa.Result(
@@ -60,6 +62,9 @@ def tan2021(data: Path | None, seed: int, runner: aa.Runner) -> aa.Result:
             "The paper’s model has no by-participant slope for sound. With one, the SE of the English effect of "
             f"{proportion(english['estimate'])} goes from {proportion(english['se'])} to "
             f"{proportion(sound['se'])} ({p_value(sound['p'])}).",
+            "Its link takes many ratings of one recording as so many checks of the observer. Across the English "
+            f"recordings, ratings still follow it ({p_value(link['p'])}). Within a category that test gives "
+            f"{p_value(link['beyond_category_p'])}, and for what exposure changes, {p_value(link['exposure_p'])}.",
         ],
         tables={"claims": claims, "folds": folds.reset_index(level=0)},
         notes=[f"Bootstrap fits that failed: {failed}."] if failed else [],
@@ -115,6 +120,14 @@ def _link_claims(ratings: pd.DataFrame) -> Iterator[Claim]:
     crossed = aa.lmer("rating ~ p_d + language*group*sound + (1 + sound | pair) + (1 + p_d | participant)", ratings)
     yield Claim("rating on posterior, with sound and by-pair intercepts: p", "", with_sound["p"], None)
     yield above("rating on posterior, with sound and its by-pair slope: p", 0.05, crossed.coefficients.loc["p_d", "p"])
+
+
+def _sound_link_claims(languages: Mapping[str, Language]) -> Iterator[Claim]:
+    tests = {"slope": "slope", "p": "p", "beyond_category_p": "with sound: p", "exposure_p": "between groups: p"}
+    for name, language in languages.items():
+        link = language.compared.comparison.iloc[0]
+        for column, what in tests.items():
+            yield Claim(f"rating on posterior by recording, {name}, {what}", "", link[column], None)
 
 
 def _observer_claims(languages: Mapping[str, Language]) -> Iterator[Claim]:

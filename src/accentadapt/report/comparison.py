@@ -60,7 +60,7 @@ def _(evidence: Bootstrap, result: Findings) -> list[Section]:
             " An item drawn twice repeats its noise, so significant results in both directions are more common than "
             "in new experiments. To plan one, use power."
         )
-    table = result.bootstrap.drop(columns=["low", "high"])
+    table = result.bootstrap[["positive", "significant", "opposite", "failed", "difference_low", "difference_high"]]
     return [Section("The resamples", [Figure("The difference in each resample.", [panel]), method, table])]
 
 

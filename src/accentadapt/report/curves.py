@@ -9,7 +9,7 @@ from accentadapt.design.schedule import Test
 from accentadapt.phrases import decimals_for, number, percent
 from accentadapt.report.figure import Figure, Panel, Trace, curve, points, titled
 from accentadapt.report.page import Section
-from accentadapt.stats.mixed.binomial import with_lapses
+from accentadapt.stats.mixed.logistic.binomial import with_lapses
 
 _MOST_PANELS = 12
 _MOST_STEPS = 25

@@ -7,7 +7,7 @@ from scipy import sparse
 from scipy.special import expit, logit
 
 from accentadapt.arrays import Floats, Integers
-from accentadapt.stats.mixed.binomial import with_lapses
+from accentadapt.stats.mixed.logistic.binomial import with_lapses
 
 CEILING = 0.8
 # The share of a curve's steps that count as each end of it.

@@ -10,7 +10,7 @@ from accentadapt.design.continuum import Continuum
 from accentadapt.design.sources import require_known
 from accentadapt.design.spec import ResponseSource, Variation
 from accentadapt.stats.links import Explained, choice_cells, choice_link
-from accentadapt.stats.mixed.binomial import with_lapses
+from accentadapt.stats.mixed.logistic.binomial import with_lapses
 from accentadapt.tasks.base import Simulated, Task, about_category
 from accentadapt.tasks.links.base import Link
 from accentadapt.tasks.links.choices import Choices

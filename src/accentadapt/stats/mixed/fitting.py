@@ -10,10 +10,10 @@ from accentadapt.arrays import Floats
 from accentadapt.errors import ConvergenceError, quoted
 from accentadapt.stats.formula.matrices import Matrices
 from accentadapt.stats.mixed.balanced import Balance, BalancedFit
-from accentadapt.stats.mixed.binomial import Counts
-from accentadapt.stats.mixed.lapses import fit_with_lapses
 from accentadapt.stats.mixed.linear import LinearFit, Response
-from accentadapt.stats.mixed.logistic import LogisticFit, fit_logistic
+from accentadapt.stats.mixed.logistic.binomial import Counts
+from accentadapt.stats.mixed.logistic.laplace import LogisticFit, fit_logistic
+from accentadapt.stats.mixed.logistic.lapses import fit_with_lapses
 from accentadapt.stats.mixed.structure import Structure
 
 Method: TypeAlias = Literal["REML", "ML", "logistic", "logistic with lapses"]

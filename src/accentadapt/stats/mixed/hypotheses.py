@@ -12,7 +12,7 @@ from accentadapt.stats.formula.matrices import Grouping, Matrices
 from accentadapt.stats.formula.syntax import Node
 from accentadapt.stats.formula.terms import term_name
 from accentadapt.stats.mixed.fitting import Fit
-from accentadapt.stats.mixed.logistic import LogisticFit
+from accentadapt.stats.mixed.logistic.laplace import LogisticFit
 
 
 def f_table(matrices: Matrices, fit: Fit) -> pd.DataFrame:

@@ -15,14 +15,14 @@ from accentadapt.errors import InputError, listing, nearest, quoted, require_cho
 from accentadapt.options import known_options
 from accentadapt.stats.formula.matrices import Codings, Matrices, model_matrices
 from accentadapt.stats.formula.values import Level
-from accentadapt.stats.mixed.binomial import lapse_rate, with_lapses
 from accentadapt.stats.mixed.fitting import Fit, Method, fit_matrices, is_logistic, profile_limits
 from accentadapt.stats.mixed.grid import Combinations, grid_combinations
 from accentadapt.stats.mixed.hypotheses import f_table, joint_test
-from accentadapt.stats.mixed.lapses import fit_with_lapses
-from accentadapt.stats.mixed.logistic import LogisticFit
+from accentadapt.stats.mixed.logistic.binomial import lapse_rate, with_lapses
+from accentadapt.stats.mixed.logistic.laplace import LogisticFit
+from accentadapt.stats.mixed.logistic.lapses import fit_with_lapses
+from accentadapt.stats.mixed.logistic.quadrature import QuadratureFit
 from accentadapt.stats.mixed.prediction import linear_predictor, new_rows
-from accentadapt.stats.mixed.quadrature import QuadratureFit
 
 TEST_COLUMNS = ["estimate", "se", "df", "statistic", "p"]
 _TEST_INDEX = pd.Index(TEST_COLUMNS)

@@ -11,7 +11,7 @@ from scipy.special import expit, logit
 
 from accentadapt.arrays import Floats
 from accentadapt.design.spec import Variation
-from accentadapt.stats.mixed.binomial import with_lapses
+from accentadapt.stats.mixed.logistic.binomial import with_lapses
 from accentadapt.stats.psychometric import fit_curves
 from accentadapt.tasks.links.base import Expectation, Link, Slope
 

@@ -118,8 +118,14 @@ def _between_groups(model: EffectModel, row: pd.Series, schedule: Schedule) -> s
 def _link_line(link: pd.Series, responses: Responses) -> str:
     people = counted(responses.trials["participant"].nunique(), "participant")
     phases = ", over all phases," if len(responses.schedule.phases) > 1 else ""
+    # With more than two categories, only whether a response was the intended one is scored.
+    what = (
+        "rates of correct responses"
+        if responses.outcome.about_intended and responses.task.link.predicts_shares
+        else "responses"
+    )
     sentences = [
-        f"From recording to recording, the responses of {people}{phases} {_follow(link['slope'], link['p'])} the "
+        f"From recording to recording, the {what} of {people}{phases} {_follow(link['slope'], link['p'])} the "
         f"predictions of {quoted(link['listener'])} (slope {number(link['slope'], 2)}, {p_value(link['p'])})."
     ]
     slope, p = link[["beyond_category_slope", "beyond_category_p"]]

@@ -76,5 +76,5 @@ class CurvePredictions:
             low = high = np.nan
         if measure == "slope":
             return f"a difference in slope, of {with_interval(difference, low, high, continuum.scale(measure))}"
-        unit = f"log odds of {quoted(continuum.high)} at {continuum.with_unit(continuum.centre)}"
+        unit = f"log odds of {quoted(continuum.high)} at the mean step, {continuum.with_unit(continuum.centre)}"
         return f"a shift, of {with_interval(difference, low, high, unit)}"

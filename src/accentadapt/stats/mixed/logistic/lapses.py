@@ -7,9 +7,9 @@ import numpy as np
 from accentadapt.arrays import Floats, group_sums
 from accentadapt.errors import ConvergenceError
 from accentadapt.stats.formula.matrices import Matrices
-from accentadapt.stats.mixed.binomial import Counts
-from accentadapt.stats.mixed.logistic import LogisticFit, fit_logistic, separation
-from accentadapt.stats.mixed.quadrature import QuadratureFit, suits_quadrature
+from accentadapt.stats.mixed.logistic.binomial import Counts
+from accentadapt.stats.mixed.logistic.laplace import LogisticFit, fit_logistic, separation
+from accentadapt.stats.mixed.logistic.quadrature import QuadratureFit, suits_quadrature
 from accentadapt.stats.mixed.structure import Structure
 
 # With lapses, a curve that is a sheer step has a finite likelihood, so its slope drifts up without failing.

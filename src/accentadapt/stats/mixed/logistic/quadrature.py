@@ -13,8 +13,8 @@ from scipy import sparse
 from scipy.special import logsumexp
 
 from accentadapt.arrays import Floats
-from accentadapt.stats.mixed.binomial import Lapsing, lapse_rate, lapse_rate_slopes
-from accentadapt.stats.mixed.logistic import LogisticFit
+from accentadapt.stats.mixed.logistic.binomial import Lapsing, lapse_rate, lapse_rate_slopes
+from accentadapt.stats.mixed.logistic.laplace import LogisticFit
 from accentadapt.stats.mixed.newton import minimize
 from accentadapt.stats.mixed.structure import Structure
 

@@ -11,8 +11,8 @@ import numpy as np
 
 from accentadapt.arrays import Floats
 from accentadapt.errors import ConvergenceError
-from accentadapt.stats.mixed.binomial import Counts, Lapsing, Logistic, lapse_rate, lapse_rate_slopes
 from accentadapt.stats.mixed.elimination import Derivatives, Elimination
+from accentadapt.stats.mixed.logistic.binomial import Counts, Lapsing, Logistic, lapse_rate, lapse_rate_slopes
 from accentadapt.stats.mixed.newton import covariance, minimize, not_converged
 from accentadapt.stats.mixed.small import eigen
 from accentadapt.stats.mixed.start import logistic_start

@@ -1,0 +1,1 @@
+"""Logistic mixed models, with or without lapses."""
