@@ -1,9 +1,10 @@
 import numpy as np
 import pytest
+from scipy import stats
 from scipy.special import softmax
 from scipy.stats import ttest_ind
 
-from accentadapt.stats.clustered import clustered_slope, contrast_of_means, crossed_sum
+from accentadapt.stats.clustered import clustered_slope, contrast_of_means, crossed_sum, shuffled_p
 from accentadapt.stats.links import choice_link, logistic, normal_line
 
 
@@ -68,3 +69,11 @@ def test_predicting_the_opposite_explains_nothing():
     assert normal_line(y, -x).bic == pytest.approx(normal_line(y, 0 * x).bic) and normal_line(y, x).bic < 30
     assert logistic(y, ones[:, 0], ones, -x).log_p == pytest.approx(np.log(0.5))
     assert choice_link(y.astype(int), np.arange(50), np.array([x, 1 - x])).log_p == pytest.approx(np.log(0.5), abs=1e-3)
+
+
+def test_shuffling_agrees_with_scipys_exact_permutation_test():
+    y, x = np.random.default_rng(3).normal(size=(2, 6))
+    exact = stats.permutation_test(
+        [x], lambda own: abs(np.corrcoef(own, y)[0, 1]), permutation_type="pairings", alternative="greater"
+    )
+    assert shuffled_p(y[:, None], x[:, None]) == pytest.approx(exact.pvalue, abs=0.01)

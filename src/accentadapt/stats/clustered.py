@@ -10,6 +10,7 @@ from accentadapt.arrays import Floats, Integers, group_sums
 
 # Variation below this share of a variable's size is rounding error.
 _ROUNDING = 1e-9
+_SHUFFLES = 20_000
 
 
 class TTest(NamedTuple):
@@ -58,6 +59,16 @@ def clustered_slope(y: Floats, x: Floats, controls: Floats, cluster: Integers) -
 
     variance = np.sum(_sums(cluster, weights * residuals) ** 2)
     return TTest.of(slope, np.sqrt(variance) / size, _sandwich_df(weights, basis, cluster))
+
+
+def shuffled_p(y: Floats, x: Floats) -> float:
+    """How often shuffled rows of `x` go with those of `y` as well as the real ones. Both are (units, columns)."""
+    rng = np.random.default_rng(0)
+    products = (y - y.mean(axis=0)) @ (x - x.mean(axis=0)).T
+    orders = rng.permuted(np.tile(np.arange(len(x)), (_SHUFFLES, 1)), axis=1)
+    shuffled = products[np.arange(len(x)), orders].sum(axis=1)
+    as_large = np.sum(np.abs(shuffled) >= abs(products.trace()) * (1 - _ROUNDING))
+    return float((as_large + 1) / (_SHUFFLES + 1))
 
 
 def _sandwich_df(weights: Floats, basis: Floats, cluster: Integers) -> float:

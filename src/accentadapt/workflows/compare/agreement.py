@@ -5,8 +5,9 @@ import pandas as pd
 
 from accentadapt.analysis.responses import Responses
 from accentadapt.arrays import Floats, Integers
-from accentadapt.stats.clustered import TTest, clustered_slope, contrast_of_means
+from accentadapt.stats.clustered import TTest, clustered_slope, contrast_of_means, shuffled_p
 
+_FEW_UNITS = 12
 _VALUES = ["observed", "predicted"]
 # `about` is the category whose share is scored, where a trial has a score for each.
 _RECORDING = ["talker", "item", "category", "about"]
@@ -58,7 +59,16 @@ def _across_recordings(scores: pd.DataFrame, control: str | None = None) -> TTes
     level = _codes(means, factors)
     controls = np.eye(level.max() + 1)[level]
     observed, predicted = means[_VALUES].to_numpy().T
-    return clustered_slope(observed, predicted, controls, _codes(means, ["unit"]))
+    unit = _codes(means, ["unit"])
+    test = clustered_slope(observed, predicted, controls, unit)
+    shape = (unit.max() + 1, level.max() + 1)
+    place = unit * shape[1] + level
+    if shape[0] > _FEW_UNITS or not np.array_equal(np.sort(place), np.arange(shape[0] * shape[1])):
+        return test
+    # A few steps, mostly near 0 or 1, are too far from normal for t, which errs 10% of the time with six.
+    order = np.argsort(place)
+    by_shuffling = shuffled_p(observed[order].reshape(shape), predicted[order].reshape(shape))
+    return test._replace(p=float(np.maximum(test.p, by_shuffling)))
 
 
 def _between_conditions(scores: pd.DataFrame) -> TTest:
