@@ -64,6 +64,39 @@ def test_batch_equals_token_by_token(kind, seed, options, unlabelled):
     np.testing.assert_allclose(p(before.expose(rows), rows), p(before.history(rows)[-1], rows), atol=1e-8)
 
 
+@pytest.mark.parametrize("kind", GRADUAL)
+@given(seeds, parts, st.sampled_from([0, 0.5]), st.sampled_from([{"memory": 5}, {"tolerance": 1, "memory": 9}]))
+def test_forgetting_and_doubting_are_the_same_in_a_batch_and_token_by_token(kind, seed, options, unlabelled, retention):
+    before, rows = listener(kind, seed, **options, **retention), heard(seed, unlabelled)
+    np.testing.assert_allclose(p(before.expose(rows), rows), p(before.history(rows)[-1], rows), atol=1e-8)
+
+
+@pytest.mark.parametrize("kind", GRADUAL)
+@pytest.mark.parametrize("name", ["memory", "tolerance"])
+def test_at_their_extremes_memory_and_tolerance_give_all_of_learning_or_none(kind, name):
+    rows = heard(0)
+    learning = {"normalization": 5, "bias_rate": 0.1}
+    plain = listener(kind, **learning)
+    both = listener(kind, **learning, **{name: np.array([1e-7, np.inf])}).expose(rows).probabilities(rows)
+    np.testing.assert_allclose(both, [p(plain, rows).T, p(plain.expose(rows), rows).T], atol=1e-7)
+
+
+def test_an_adaptor_weighs_each_token_by_its_age_and_its_distance_from_the_prior():
+    x = np.array([3.0, 0.5, 6, 2])
+    weights = np.exp(-np.array([4, 3, 2, 1]) / 3) / (1 + ((x - 1) / 2) ** 2)
+    adaptor = line(kind=aa.IdealAdaptor, kappa=2, nu=5, memory=3, tolerance=2)
+    after = adaptor.expose(at(*x[:2], category="b")).expose(at(*x[2:], category="b"))
+    mean = (2 + weights @ x) / (2 + weights.sum())
+    scatter = 3 + 2 * (1 - mean) ** 2 + weights @ (x - mean) ** 2
+    assert (after.means[1, 0], after.covariances[1, 0, 0]) == pytest.approx((mean, scatter / (3 + weights.sum())))
+    assert after.means[0, 0] == -1
+
+
+def test_the_observer_cannot_forget():
+    with pytest.raises(aa.InputError, match="Use an adaptor"):
+        listener(aa.IdealObserver, memory=5).expose(heard(0))
+
+
 @pytest.mark.parametrize("kind", EVERY)
 @given(seeds, parts)
 def test_no_exposure_gives_the_prior(kind, seed, options):

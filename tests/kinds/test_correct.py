@@ -71,3 +71,22 @@ def test_a_doubtful_predictor_is_refused(frame, column, value, message):
 def test_a_predictor_that_follows_from_the_talker_is_refused(frame):
     with pytest.raises(aa.InputError, match='"talker" does not vary'):
         corrected(frame, steps=[{"predictors": ["talker"]}])
+
+
+@pytest.mark.parametrize("trial_by_trial", [False, True])
+def test_a_listeners_own_correction_gives_what_a_study_with_that_correction_would(trial_by_trial):
+    corrections = {"plain": {}, "centred": {"center_talkers": True}, "scored": {"lobanov": True}}
+    adaptor = {"model": "adaptor", "kappa": 30, "nu": 30, "memory": 50}
+    tables = {}
+    if trial_by_trial:
+        trials = study().lists(2).lists[["participant", "condition", "trial", "item"]]
+        tables = {"conditions": None, "responses": {"file": trials, "task": "categorization", "trial_by_trial": True}}
+    listeners = {name: adaptor | {"correction": own} for name, own in corrections.items()}
+    together = study(correction={"lobanov": ["c1"]}, listeners=listeners, **tables).predict(resamples=100)
+    assert (
+        "center_talkers" in together.html()
+        and together.run()["settings"]["listeners"]["scored"]["correction"]["lobanov"]
+    )
+    for name, correction in corrections.items():
+        alone = study(correction=correction, listeners={name: adaptor}, **tables).predict(resamples=100).means
+        pd.testing.assert_frame_equal(together.means[together.means["listener"] == name].reset_index(drop=True), alone)

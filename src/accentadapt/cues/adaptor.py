@@ -118,6 +118,21 @@ class IdealAdaptor(CueListener):
         covariances = (scatter + self.covariances * (spare - n)[..., None, None]) / spare[..., None, None]
         return replace(self, means=self.means + share[..., None] * shift, covariances=covariances, kappa=kappa, nu=nu)
 
+    def _faded(self, origin: Self, left: Array) -> Self:
+        """Beliefs are sums over the prior's tokens and those heard, so this is a blend of the two states' sums."""
+        left = left[..., None]
+        lost = 1 - left
+        kappa = lost * origin.kappa + left * self.kappa
+        nu = lost * origin.nu + left * self.nu
+        share = left * self.kappa / kappa
+        shift = self.means - origin.means
+        least = len(self.cues) + 1
+        scatter = (lost * origin.kappa * share)[..., None, None] * shift[..., :, None] * shift[..., None, :]
+        for weight, state in ((lost, origin), (left, self)):
+            scatter = scatter + (weight * (state.nu - least))[..., None, None] * state.covariances
+        covariances = scatter / (nu - least)[..., None, None]
+        return replace(self, means=origin.means + share[..., None] * shift, covariances=covariances, kappa=kappa, nu=nu)
+
     def _predictive(self, covariances: Array) -> tuple[Array, Array]:
         """The Student t's df (..., J, 1) and scale."""
         df = (self.nu - len(self.cues) + 1)[..., None]

@@ -19,6 +19,7 @@ from accentadapt.cues.lists import predict_lists
 from accentadapt.cues.options import Options, Parameter, Unlabelled
 from accentadapt.cues.perception import Perception
 from accentadapt.cues.prior import Prior
+from accentadapt.cues.retention import Retention
 from accentadapt.cues.stream import STRANGER, Stream, Voice
 from accentadapt.cues.tokens import Tokens
 from accentadapt.errors import InputError, listing, nearest, quoted
@@ -44,12 +45,15 @@ class CueListener(ABC):
     categories: tuple[str, ...]
     perception: Perception = field(repr=False)
     decision: Decision = field(repr=False)
+    retention: Retention | None = field(default=None, repr=False)
     unlabelled: Unlabelled = "posterior"
     learn_in_test: bool = False
     lapses_in_exposure: bool = False
     shuffles: int = 0
     seed: int = 0
     _shuffled: tuple[Self, ...] = field(default=(), repr=False)
+    # The listener before any exposure, which is what it fades back to. None until it has heard something.
+    _origin: Self | None = field(default=None, repr=False)
 
     @classmethod
     @checked_options
@@ -96,10 +100,13 @@ class CueListener(ABC):
             prior = prior.with_familiar(familiar, familiarity)
         if options.get("shuffles", 0) < 0 or options.get("percepts", 0) < 0:
             raise InputError("shuffles and percepts cannot be negative.")
-        takers = [_keywords(Perception.start, 2), _keywords(Decision.start, 1), _OPTIONS, _keywords(cls._start, 1)]
+        parts = [_keywords(Perception.start, 2), _keywords(Decision.start, 1), _keywords(Retention.start, 1)]
+        takers = [*parts, _OPTIONS, _keywords(cls._start, 1)]
         for name in set(options).difference(*takers):
             raise InputError(f"{cls.__name__} has no option {quoted(name)}.{nearest(name, set().union(*takers))}")
-        perceiving, deciding, general, own = ({k: v for k, v in options.items() if k in names} for names in takers)
+        perceiving, deciding, retaining, general, own = (
+            {k: v for k, v in options.items() if k in names} for names in takers
+        )
         if general.get("unlabelled", "posterior") not in get_args(Unlabelled):
             raise InputError(f"unlabelled is one of {listing(get_args(Unlabelled))}.")
         expected = prior.expected() if "normalization" in perceiving else np.zeros(len(cues))
@@ -108,6 +115,7 @@ class CueListener(ABC):
             categories=categories,
             perception=Perception.start(cues, expected, **perceiving),
             decision=Decision.start(categories, **deciding),
+            retention=Retention.start(prior.gaussians, **retaining),
             **general,
             **cls._start(prior, **own),
         )
@@ -120,6 +128,10 @@ class CueListener(ABC):
     @abstractmethod
     def _learn(self, x: Array, weights: Array, voice: Voice) -> Self:
         """The listener after tokens (..., n, D), each counted toward each category by `weights` (..., J, n)."""
+
+    @abstractmethod
+    def _faded(self, origin: Self, left: Array) -> Self:
+        """The listener with only the share `left` (...) of what it has learned of its categories since `origin`."""
 
     @abstractmethod
     def gaussians(self, voice: Voice = STRANGER) -> tuple[Array, Array]:
@@ -181,7 +193,9 @@ class CueListener(ABC):
         unlabelled = 1 - stream.labels.sum(axis=-2, keepdims=True)
         infers = self.gradual and unlabelled.any()
         biased = self.decision.rate is not None
-        if self.gradual and stream.x.shape[-2] > 1 and (biased or (infers and self.unlabelled != "uniform")):
+        guesses = infers and self.unlabelled != "uniform"
+        discounts = self.retention is not None and (biased or self.perception.normalization is not None)
+        if stream.x.shape[-2] > 1 and (guesses or discounts or (self.gradual and biased)):
             # What each token teaches depends on the beliefs that those before it left.
             listener = self
             for token in stream.each():
@@ -197,7 +211,31 @@ class CueListener(ABC):
                 weights = weights + unlabelled * self._guess(evidence, stream.own)
             if biased:
                 listener = replace(listener, decision=self.decision.learn(evidence, stream.labels, attention))
-        return listener._learn(x, weights if attention is None else weights * attention[..., None, None], stream.voice)
+        if attention is not None:
+            weights = weights * attention[..., None, None]
+        if self.retention is None:
+            return listener._learn(x, weights, stream.voice)
+        return self._retaining(self.retention, listener, stream._replace(x=x), weights)
+
+    def _retaining(self, retention: Retention, after: Self, heard: Stream, weights: Array) -> Self:
+        """`after` has the normalization and biases that the tokens would leave, if they counted in full."""
+        origin = self._origin or self
+        tokens = heard.x.shape[-2]
+        counts = retention.tolerated(heard.x) * retention.left_of(tokens)
+        left = retention.left_after(tokens)
+        if self.perception.normalization is not None or self.decision.rate is not None:
+            # These get one token at a time. If it has no label, it is as strange as its nearest category makes it.
+            is_labelled = heard.labels.any(axis=-2, keepdims=True)
+            count = np.where(is_labelled, heard.labels * counts, counts).max(axis=-2)[..., 0]
+            perception = self.perception.toward(after.perception, count, left)
+            after = replace(
+                after,
+                perception=perception,
+                decision=self.decision.toward(after.decision, origin.decision, count, left),
+            )
+        if retention.memory is not None:
+            after = after._faded(origin, left)
+        return replace(after._learn(heard.x, weights * counts, heard.voice), _origin=origin)
 
     def _guess(self, evidence: Array, own: Array | None) -> Array:
         """The weights with which an unlabelled token counts toward the categories."""

@@ -78,6 +78,13 @@ class Decision:
             logits = logits + step * directions[..., i : i + 1]
         return replace(self, logits=logits)
 
+    def toward(self, after: Self, origin: Self, count: Array, left: Array) -> Self:
+        """With the share `left` of the biases learned since `origin`, and a `count` of the step that led to `after`."""
+        if self.rate is None:
+            return self
+        learned = left[..., None, None] * (self.logits - origin.logits)
+        return replace(self, logits=origin.logits + learned + count[..., None, None] * (after.logits - self.logits))
+
 
 def softmax(scores: Array) -> Array:
     """Normalize log scores over categories, in place. Taking off the largest keeps far tokens from 0/0."""

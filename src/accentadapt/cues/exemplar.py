@@ -86,6 +86,10 @@ class ExemplarListener(CueListener):
     def _learn(self, x: Array, weights: Array, voice: Voice) -> Self:
         return replace(self, stored=_append(self.stored, x, -2), weights=_append(self.weights, weights, -1))
 
+    def _faded(self, origin: Self, left: Array) -> Self:
+        was_heard = np.arange(self.weights.shape[-1]) >= origin.weights.shape[-1]
+        return replace(self, weights=self.weights * np.where(was_heard, left[..., None, None], 1))
+
     def _cost(self) -> int:
         return self.stored.shape[-2]
 

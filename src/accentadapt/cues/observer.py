@@ -31,6 +31,9 @@ class FixedListener(CueListener):
     def _learn(self, x: Array, weights: Array, voice: Voice) -> Self:
         return self
 
+    def _faded(self, origin: Self, left: Array) -> Self:
+        return self
+
     def gaussians(self, voice: Voice = STRANGER) -> tuple[Array, Array]:
         return self.means, self.covariances
 
@@ -45,6 +48,8 @@ class IdealObserver(FixedListener):
     _heard: tuple[Array, Array, Factor] | None = field(default=None, repr=False)
 
     def _expose(self, tokens: Tokens) -> Self:
+        if self.retention is not None:
+            raise InputError("the observer learns completely, so it has no memory or tolerance. Use an adaptor.")
         stream = self.stream(tokens)
         label = tokens.category.among(self.categories)
         x = self.perception.hear(stream.x)[1]

@@ -42,6 +42,11 @@ class Options(TypedDict, total=False):
         The share of responses that are guesses, and a weight for each category in those guesses.
     lapses_in_exposure
         Whether that share of the exposure also goes unheard.
+    memory
+        How slowly the listener forgets: a token heard this many trials ago counts 37% as much as it did at first.
+        Earlier experience does not fade.
+    tolerance
+        How strange a token the listener will learn from: one this many SDs from its category counts half.
     unlabelled
         How a token with no label counts toward the categories: by its "posterior" (the default), as a "sample" from
         that, as the "maximum", or "uniform".
@@ -65,6 +70,8 @@ class Options(TypedDict, total=False):
     lapse: Parameter
     bias: Mapping[str, float] | None
     lapses_in_exposure: bool
+    memory: Parameter | None
+    tolerance: Parameter | None
     unlabelled: Unlabelled
     learn_in_test: bool
     seed: int

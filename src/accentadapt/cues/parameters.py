@@ -26,6 +26,8 @@ SCALARS: dict[str, Callable[[Array], Array]] = {
     "kappa": _log_normal(30, 2.3),
     "nu": _log_normal(30, 2.3),  # above its least value, D + 1
     "normalization": _log_normal(30, 2.3),
+    "memory": _log_normal(100, 1.5),
+    "tolerance": _log_normal(3, 1),
     "bias_rate": _log_normal(0.05, 2),
     "relax": _log_normal(1, 0.5),
     "sensitivity": _log_normal(1, 1),

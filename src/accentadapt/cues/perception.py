@@ -4,7 +4,7 @@ As everywhere among the listeners, a parameter may be an array whose axes lead t
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 import numpy as np
@@ -17,7 +17,10 @@ from accentadapt.errors import InputError, listing
 
 @dataclass(frozen=True, eq=False)
 class Perception:
-    """`excess` sums how far the `heard` tokens lay from the `expected` mean. `noise` is a covariance."""
+    """`excess` sums how far the `heard` tokens lay from the `expected` mean, and `worth` is how many they count as.
+
+    `noise` is a covariance.
+    """
 
     expected: Array
     excess: Array
@@ -26,6 +29,7 @@ class Perception:
     percepts: int
     relax: Array | None
     heard: int = 0
+    worth: Array = field(default_factory=lambda: np.zeros(()))
 
     @classmethod
     def start(
@@ -49,7 +53,7 @@ class Perception:
         """Cues (..., n, D) as they are heard now: x − N(x̄ − μ₀)/(κ + N)."""
         if self.normalization is None:
             return x
-        return x - (self.excess / (self.normalization + self.heard)[..., None])[..., None, :]
+        return x - (self.excess / (self.normalization + self.worth)[..., None])[..., None, :]
 
     def hear(self, x: Array) -> tuple[Self, Array]:
         """The state after these tokens, and each token as it was heard, given those before it."""
@@ -57,9 +61,14 @@ class Perception:
         if self.normalization is None:
             return replace(self, heard=self.heard + n), x
         after = self.excess[..., None, :] + np.cumsum(excess := x - self.expected[..., None, :], axis=-2)
-        weight = self.normalization[..., None] + self.heard + np.arange(n)
+        weight = (self.normalization + self.worth)[..., None] + np.arange(n)
         heard = x - (after - excess) / weight[..., None]
-        return replace(self, excess=after[..., -1, :], heard=self.heard + n), heard
+        return replace(self, excess=after[..., -1, :], heard=self.heard + n, worth=self.worth + n), heard
+
+    def toward(self, after: Self, count: Array, left: Array) -> Self:
+        """With the share `left` of the earlier evidence, and a `count` of the token that led to `after`."""
+        excess = left[..., None] * self.excess + count[..., None] * (after.excess - self.excess)
+        return replace(after, excess=excess, worth=left * self.worth + count)
 
     @property
     def widening(self) -> Array | None:

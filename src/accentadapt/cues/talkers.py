@@ -74,7 +74,22 @@ class TalkerHierarchy(CueListener):
         n, sums = self._tokens_of(voice)
         more = weights.sum(axis=-1)
         new = n + more, sums + (weights @ x - more[..., None] * self.means) @ np.linalg.inv(self._root).T
-        before, after = (_upward(_evidence(a, b, self._precisions), self._levels[2]) for a, b in ((n, sums), new))
+        return self._with_tokens(voice, new)
+
+    def _faded(self, origin: Self, left: Array) -> Self:
+        listener = self
+        for voice, (n, sums) in self._own.items():
+            first_n, first_sums = origin._tokens_of(voice)
+            if n is not first_n:
+                n = first_n + left[..., None] * (n - first_n)
+                sums = first_sums + left[..., None, None] * (sums - first_sums)
+                listener = listener._with_tokens(voice, (n, sums))
+        return listener
+
+    def _with_tokens(self, voice: Voice, new: tuple[Array, Array]) -> Self:
+        """`new` has the counts and sums of all this voice's tokens."""
+        old = self._tokens_of(voice)
+        before, after = (_upward(_evidence(*own, self._precisions), self._levels[2]) for own in (old, new))
         accents = {**self._accents, voice[1]: self._accents.get(voice[1], 0) + after - before}
         return replace(self, _own={**self._own, voice: new}, _accents=accents)
 

@@ -42,7 +42,8 @@ class Recipe:
         return made
 
     def describe(self) -> dict[str, object]:
-        return {"model": self.model, **self.parameters}
+        plain = {key: value.model_dump() for key, value in self.parameters.items() if isinstance(value, Settings)}
+        return {"model": self.model, **self.parameters, **plain}
 
 
 def recipes_of(listeners: Mapping[str, object], models: Mapping[str, type[Settings]]) -> list[Recipe]:

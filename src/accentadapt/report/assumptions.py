@@ -37,9 +37,11 @@ def listener_assumptions(recipes: list[Recipe]) -> list[str]:
         settings = "".join(
             f", {key} = {value}"
             for key, value in recipe.parameters.items()
-            if key not in (*recipe.point, *recipe.parameters.get("free", ()), "posterior", "fitted_to")
+            if key not in (*recipe.point, *recipe.parameters.get("free", ()), "posterior", "fitted_to", "correction")
             and not _is_default(recipe.model, key, value)
         )
+        if "correction" in recipe.parameters:
+            settings += f", correction = {recipe.parameters['correction'].model_dump(exclude_unset=True)}"
         name = recipe.family
         points[name] = f"Listener “{name}” (model: {recipe.model}{settings}). {_MODELS[recipe.model]}"
     return list(points.values())

@@ -7,6 +7,7 @@ from accentadapt.analysis.findings import Findings
 from accentadapt.analysis.likelihood import Likelihood
 from accentadapt.analysis.responses import Responses
 from accentadapt.arrays import Floats, group_means
+from accentadapt.cues.parameters import SCALARS
 from accentadapt.kinds.cues.kind import Cues
 from accentadapt.report.assumptions import listener_assumptions
 from accentadapt.report.cues.groups import groups_of
@@ -22,7 +23,7 @@ _MOST_LISTENERS = 4
 _MOST_PARAMETERS = 24
 _DRAWS = 100
 _BINS = 15
-_ON_LOG_AXIS = ("kappa", "nu", "normalization", "bias_rate", "sensitivity", "noise", "sd", "relax", "lapse")
+_ON_LOG_AXIS = {*SCALARS, "noise", "sd"} - {"familiarity"}
 
 
 @sections.register

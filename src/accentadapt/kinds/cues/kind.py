@@ -23,6 +23,7 @@ from accentadapt.kinds.cues.continuum import continuum_of, is_continuum, step_co
 from accentadapt.kinds.cues.correct import correct, corrected_units
 from accentadapt.kinds.cues.listeners import CueListeners
 from accentadapt.kinds.cues.models import CUE_MODELS
+from accentadapt.kinds.cues.own_correction import own_columns, with_own_cues
 from accentadapt.kinds.cues.token_table import read_tokens, with_categories
 from accentadapt.kinds.cues.verdict import cue_verdict
 from accentadapt.kinds.forecast import Forecast
@@ -47,7 +48,11 @@ class Cues(Kind):
         self.seed = seed
         self.cues = source.cues
         self.recipes = recipes_of(spec.listeners, CUE_MODELS)
-        self.table = read_tokens(spec, source, folder)
+        corrections = {
+            own.family: own.parameters["correction"] for own in self.recipes if "correction" in own.parameters
+        }
+        self._is_corrected = bool(spec.correction or corrections)
+        self.table = read_tokens(spec, source, folder, [spec.correction, *corrections.values()])
         corrected, self.context_effects = correct(self.table.frame, self.cues, spec.correction, seed)
 
         complete = ~np.isnan(corrected).any(axis=1)
@@ -66,9 +71,23 @@ class Cues(Kind):
         self.tokens = self.rows.copy()
         self.tokens[self.cues] = corrected
 
-        self.prior = None if stated else self.tokens[self.prior_rows]
-        familiar = self.tokens[familiar_rows] if spec.prior.familiar else None
-        self.listeners = CueListeners(self.cues, self.prior, stated, familiar, folder, seed)
+        # The columns with cues as some listener hears them.
+        self._heard_columns = list(self.cues)
+
+        def listeners(tokens: pd.DataFrame, columns: dict[str, str] | None = None) -> CueListeners:
+            familiar = tokens[familiar_rows] if spec.prior and spec.prior.familiar else None
+            prior = None if stated else tokens[self.prior_rows]
+            return CueListeners(self.cues, prior, stated, familiar, folder, seed, columns)
+
+        self.listeners = listeners(self.tokens)
+        self.prior = self.listeners.rows
+        self._with_own_correction = {}
+        for name, correction in corrections.items():
+            columns = own_columns(self.cues, name)
+            with about(f"listeners.{name}"):
+                self.tokens[list(columns.values())], _ = correct(self.table.frame, self.cues, correction, seed)
+            self._heard_columns += columns.values()
+            self._with_own_correction[name] = listeners(with_own_cues(self.tokens, columns), columns)
         # A row for each stimulus. They start as the tokens, and trials that carry their own cues add to them.
         self._measured = self.rows
         self._corrected = self.tokens
@@ -80,7 +99,8 @@ class Cues(Kind):
 
     @property
     def hashes(self) -> dict[Path, str]:
-        return self.table.hashes | self.listeners.hashes
+        every = [self.listeners, *self._with_own_correction.values()]
+        return self.table.hashes | {path: digest for own in every for path, digest in own.hashes.items()}
 
     @property
     def describing_columns(self) -> list[str]:
@@ -99,14 +119,14 @@ class Cues(Kind):
         if (same_bytes or not self.source.has_file) and frame.index.isin(self.rows.index).all():
             measured = self.rows.loc[frame.index]
             corrected = self.tokens.loc[frame.index]
-        elif set(self.cues) <= set(frame) and not self.spec.correction:
+        elif set(self.cues) <= set(frame) and not self._is_corrected:
             measured = corrected = trial_tokens.carried(frame, self.cues, self.categories, responses.decimal)
         else:
             return trial_tokens.by_item(frame, self.stimuli[: len(self.rows)], self.rows, self.cues, responses.decimal)
 
         distinct, token = trial_tokens.distinct(measured, self.cues, self.describing_columns)
         first = np.unique(token, return_index=True)[1]
-        as_heard = distinct.assign(**{cue: corrected[cue].to_numpy()[first] for cue in self.cues})
+        as_heard = distinct.assign(**{cue: corrected[cue].to_numpy()[first] for cue in self._heard_columns})
         before = len(self.stimuli)
         self._measured = trial_tokens.appended(self._measured, distinct)
         self._corrected = trial_tokens.appended(self._corrected, as_heard)
@@ -189,21 +209,24 @@ class Cues(Kind):
             )
         return notes
 
+    def _listeners_like(self, recipe: Recipe) -> CueListeners:
+        return self._with_own_correction.get(recipe.family, self.listeners)
+
     def listener(self, recipe: Recipe) -> Listener:
-        return self.listeners.make(recipe)
+        return self._listeners_like(recipe).make(recipe)
 
     def varies(self, recipe: Recipe) -> bool:
-        return self.listeners.varies(recipe)
+        return self._listeners_like(recipe).varies(recipe)
 
     def plausible(self, recipe: Recipe, count: int, seed: int, trials: int) -> Iterator[Plausible]:
         batch = np.clip(1_000_000 // (trials * len(self.categories) * len(self.cues)), 1, 250)
-        return self.listeners.plausible(recipe, count, int(batch), seed)
+        return self._listeners_like(recipe).plausible(recipe, count, int(batch), seed)
 
     def halved(self, recipe: Recipe, rng: np.random.Generator) -> list[Listener]:
-        return self.listeners.halved(recipe, rng)
+        return self._listeners_like(recipe).halved(recipe, rng)
 
     def free(self, recipe: Recipe) -> Free:
-        return self.listeners.free(recipe) if recipe.parameters.get("free") else super().free(recipe)
+        return self._listeners_like(recipe).free(recipe) if recipe.parameters.get("free") else super().free(recipe)
 
     def presented(self, trials: pd.DataFrame) -> tuple[pd.DataFrame, Integers]:
         rows = self.as_heard(trials["stimulus"].to_numpy())

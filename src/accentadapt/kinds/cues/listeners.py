@@ -12,7 +12,6 @@ import pandas as pd
 
 from accentadapt.arrays import Floats, Integers
 from accentadapt.cues.adaptor import IdealAdaptor
-from accentadapt.cues.base import CueListener
 from accentadapt.cues.gaussians import Gaussians
 from accentadapt.cues.observer import FixedListener
 from accentadapt.cues.parameters import FreeParameters, with_beliefs
@@ -25,6 +24,7 @@ from accentadapt.errors import InputError, about, listing, quoted
 from accentadapt.files.numbers import read_numbers
 from accentadapt.kinds.base import Free, Plausible
 from accentadapt.kinds.cues.models import CUE_MODELS
+from accentadapt.kinds.cues.own_correction import OwnCorrection
 from accentadapt.listener import Listener
 from accentadapt.stats.resampling import NestedBootstrap
 
@@ -32,13 +32,14 @@ T = TypeVar("T")
 
 # These have a value from the prior, even where the study gives none.
 _ALWAYS_SET = ("means", "covariances", "category_priors")
+_NOT_OPTIONS = ("free", "posterior", "fitted_to", "correction")
 _MOST_REDRAWS = 200
 _AVERAGED_DRAWS = 200
 
 
 @dataclass(frozen=True, eq=False)
 class CueListeners:
-    """`rows` are the prior's, unless its categories are `stated`."""
+    """`rows` are the prior's, unless its categories are `stated`. A correction of their own gives `own_columns`."""
 
     cues: list[str]
     rows: pd.DataFrame | None
@@ -46,6 +47,7 @@ class CueListeners:
     familiar: pd.DataFrame | None
     folder: Path
     seed: int
+    own_columns: dict[str, str] | None = None
     hashes: dict[Path, str] = field(default_factory=dict)
     _gaussians_by_seed: dict[int, Iterator[Gaussians]] = field(default_factory=dict)
     _draws: dict[str, pd.DataFrame] = field(default_factory=dict)
@@ -123,10 +125,8 @@ class CueListeners:
 
     def _build(
         self, recipe: Recipe, fitted: Mapping[str, object] | None = None, prior: Prior | None = None
-    ) -> CueListener:
-        given = {
-            name: value for name, value in recipe.parameters.items() if name not in ("free", "posterior", "fitted_to")
-        }
+    ) -> Listener:
+        given = {name: value for name, value in recipe.parameters.items() if name not in _NOT_OPTIONS}
         given |= fitted or {}
         if unset := set(recipe.parameters.get("free", ())) - {*given, *_ALWAYS_SET}:
             raise InputError(
@@ -136,7 +136,8 @@ class CueListeners:
         prior, options = with_beliefs(prior or self.prior, given)
         model = CUE_MODELS[recipe.model].listener
         with about(f"listeners.{recipe.name}"):
-            return model.from_prior(prior, familiar=self._familiar, seed=self.seed, **options)
+            listener = model.from_prior(prior, familiar=self._familiar, seed=self.seed, **options)
+        return OwnCorrection(listener, self.own_columns) if self.own_columns else listener
 
     @cached_property
     def _familiar(self) -> Tokens | None:
@@ -186,7 +187,7 @@ class CueListeners:
     def _parameters(self, recipe: Recipe) -> FreeParameters:
         return FreeParameters(recipe.parameters["free"], self.prior.gaussians)
 
-    def _fitted(self, recipe: Recipe, rows: Integers | slice) -> CueListener:
+    def _fitted(self, recipe: Recipe, rows: Integers | slice) -> Listener:
         draws: dict[str, Floats] = {name: column.to_numpy()[rows] for name, column in self._posterior(recipe).items()}
         with about(f"listeners.{recipe.name}"):
             fitted = self._parameters(recipe).from_named(draws)

@@ -11,12 +11,12 @@ from accentadapt.cues.observer import FixedListener, IdealObserver
 from accentadapt.cues.options import Unlabelled
 from accentadapt.cues.talkers import TalkerHierarchy
 from accentadapt.design.schema import Count, Distinct, Label, Number, Positive, Settings
-from accentadapt.design.spec import File
+from accentadapt.design.spec import Correction, File
 from accentadapt.errors import listing, nearest, quoted
 
 Confidence = Annotated[float, Field(strict=True, gt=0)]
 Share = Annotated[Number, Field(ge=0, le=1)]
-_PARTS = ("lapse", "noise", "normalization", "bias_rate", "relax", "category_priors")
+_PARTS = ("lapse", "noise", "normalization", "bias_rate", "relax", "category_priors", "memory", "tolerance")
 
 
 def _noise(value: object) -> object:
@@ -30,6 +30,7 @@ class CueModel(Settings):
     listener: ClassVar[type[CueListener]]
     fittable: ClassVar[tuple[str, ...]]
 
+    correction: Correction | None = None
     category_priors: dict[Label, Positive] | None = None
     familiarity: Share | None = None
     normalization: Confidence | None = None
@@ -43,6 +44,8 @@ class CueModel(Settings):
     lapse: Share = 0.0
     bias: dict[Label, Positive] | None = None
     lapses_in_exposure: bool = False
+    memory: Confidence | None = None
+    tolerance: Confidence | None = None
     unlabelled: Unlabelled = "posterior"
     learn_in_test: bool = False
     free: Distinct[str] | None = None
@@ -67,7 +70,7 @@ class Fixed(CueModel):
 
 class Observer(CueModel):
     listener = IdealObserver
-    fittable = tuple(name for name in Fixed.fittable if name != "normalization")
+    fittable = tuple(name for name in Fixed.fittable if name not in ("normalization", "memory", "tolerance"))
 
 
 class Adaptor(CueModel):

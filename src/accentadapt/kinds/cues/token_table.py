@@ -1,6 +1,6 @@
 """Reading and checking a study's tokens."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -8,18 +8,18 @@ import pandas as pd
 
 from accentadapt.cues.gaussians import check_spread
 from accentadapt.design.sources import open_source
-from accentadapt.design.spec import Source, StudySpec, TokenSource
+from accentadapt.design.spec import Correction, Source, StudySpec, TokenSource
 from accentadapt.errors import InputError, about, listing, quoted
 from accentadapt.files.numbers import read_numbers
 from accentadapt.files.tables import Table, require_filled
 from accentadapt.kinds.cues.correct import correction_columns
 
 
-def read_tokens(spec: StudySpec, source: TokenSource, folder: Path) -> Table:
+def read_tokens(spec: StudySpec, source: TokenSource, folder: Path, corrections: Iterable[Correction]) -> Table:
     labels = ["talker", "accent", "item", "pair", "options"]
     if taken := {"category", *labels} & set(source.cues):
         raise InputError(f"tokens.cues: {listing(taken)} is a label, not a measurement. Leave it out of the cues.")
-    others = [*spec.selecting_columns(), *correction_columns(spec.correction)]
+    others = [*spec.selecting_columns(), *(name for own in corrections for name in correction_columns(own))]
     if source.continuum:
         others.append(source.continuum)
     if source.has_file:
