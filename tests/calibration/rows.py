@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from calibration import recordings, responses
+from calibration import fitting, recordings, responses
 from calibration.gallery import DESIGNS
 
 
@@ -40,6 +40,11 @@ ROWS = [
     *(Row(f"{talkers} prior talkers", True, partial(recordings.predicted_gain, talkers)) for talkers in (4, 12)),
     *_both("16 sentences", recordings.best_condition, 16),
     *_both("12 talkers", recordings.advantage, 12),
+    *(
+        Row(f"{items} steps, {world}", True, partial(fitting.parameters, world, items))
+        for world in fitting.WORLDS
+        for items in (9, 36)
+    ),
     Row("no ceiling", True, partial(recordings.number_needed, 0)),
     Row("a ceiling of 96%", True, partial(recordings.number_needed, 0.2)),
 ]
@@ -57,6 +62,8 @@ def limits(claim, true):
     """The rates that a claim must lie between."""
     if claim.startswith("interval"):
         return 0.92, 1
+    if claim.startswith("90% interval"):
+        return 0.85, 0.95
     if claim == "power as planned":
         return 0.7, 0.9
     if claim == "share over its truth":

@@ -172,3 +172,9 @@ def test_saving_a_fit_keeps_an_edited_study_file(tmp_path):
 def test_an_unknown_free_parameter_is_named():
     with pytest.raises(aa.InputError, match='Did you mean "kappa"'):
         study(experiment(), listeners={"adaptor": {"free": ["kapa"]}}).experiment()
+
+
+def test_five_accounts_of_normalization_are_ranked_in_one_run(shared):
+    ranked = aa.Study.from_file(shared / "studies" / "vowels.toml").fit(ess=100).comparison
+    assert list(ranked["listener"]) == ["nearey", "lobanov", "centred", "hertz", "bark"]
+    assert list(ranked["elpd"]) == pytest.approx([-3100, -3260, -3280, -4300, -4390], abs=15)

@@ -10,14 +10,16 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
+import pandas as pd
 
 from accentadapt.analysis.experiment import Experiment
 from accentadapt.analysis.responses import Responses
-from accentadapt.arrays import Floats, Integers, Mask
+from accentadapt.arrays import Floats, Integers, Mask, group_sums
 from accentadapt.design.recipes import Recipe
 from accentadapt.kinds.base import Free
 from accentadapt.kinds.forecast import Run
 from accentadapt.listener import Listener
+from accentadapt.stats.widening import Influences, Widening
 from accentadapt.tasks.tally import Tally
 
 # A batch is kept small enough for its arrays to have about this many numbers.
@@ -57,14 +59,32 @@ class Likelihood:
         """The same, (rows of z, participants)."""
         return self._log_likelihood(z, self._tally(self._participant))
 
-    def by_response(self, z: Floats) -> Floats:
-        """The same, (rows of z, responses), with each response taken by itself."""
+    def by_response(self, z: Floats) -> Iterator[Floats]:
+        """The same, (rows of z, responses), with each response taken by itself. They come a few rows at a time."""
         task = self.responses.task
         tally = self._tally(np.arange(len(self.included)))
-        parts = [
-            task.log_likelihood(tally, tally.predicted(own), task.apart(link)) for own, link in self._predictions(z)
-        ]
-        return np.concatenate(parts)
+        rows = max(10 * _MOST_NUMBERS // len(self.included), 1)
+        for start in range(0, len(z), rows):
+            for by_cell, link in self._predictions(z[start : start + rows]):
+                yield task.log_likelihood(tally, tally.predicted(by_cell), task.apart(link))
+
+    def widening(self, z: Floats) -> Widening:
+        """What makes these posterior draws allow for participants and items that differ."""
+        apart = (z - z.mean(axis=0)) / len(z)
+        of_responses = np.zeros((len(self.included), self.size))
+        start = 0
+        for some in self.by_response(z):
+            of_responses += some.T @ apart[start : start + len(some)]
+            start += len(some)
+        trials = self.responses.trials
+        people = self._participant.max() + 1
+        of_participants = group_sums(self._participant, of_responses, people)
+        if self.responses.task.by_participant:
+            of_participants = self.by_participant(z).T @ apart
+        group = np.zeros(people, dtype=int)
+        group[self._participant] = pd.factorize(trials["condition"])[0]
+        unit = pd.factorize(trials["unit"])[0]
+        return Widening.of(z, Influences(of_participants, of_responses), group, self._participant, unit)
 
     def without(self, participants: Integers) -> Self:
         return replace(self, included=~np.isin(self._participant, participants))

@@ -39,7 +39,7 @@ def held_out(likelihood: Likelihood, z: Array, refit: Callable[[Likelihood], Arr
             scores[fold] = logsumexp(again, axis=0) - np.log(len(again))
 
     # How that is shared among the responses matters only to its standard error over items, so a few draws will do.
-    each = likelihood.by_response(z[:: max(len(z) // _SHARING_DRAWS, 1)]).mean(axis=0)
+    each = np.concatenate(list(likelihood.by_response(z[:: max(len(z) // _SHARING_DRAWS, 1)]))).mean(axis=0)
     participant, _ = likelihood.responses.clusters
     return each + ((scores - np.bincount(participant, each)) / np.bincount(participant))[participant]
 

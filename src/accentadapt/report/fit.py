@@ -53,8 +53,8 @@ def _(evidence: Fit, result: Findings) -> list[Section]:
         )
     assumptions = [
         *listener_assumptions(kind.recipes),
-        "All participants share a listener’s parameters, and their responses are independent. Where people differ, "
-        "the parameters’ intervals are too narrow. The ranking’s standard errors do allow for that.",
+        "All participants share a listener’s parameters. The intervals are about the values that an endless experiment "
+        "with such people and items would give, and they and the ranking allow for both to differ.",
         "The priors are weak, and in the units of the prior’s own spread. "
         "A posterior that looks like its prior is a parameter that the responses do not determine.",
     ]

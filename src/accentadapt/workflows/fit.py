@@ -55,14 +55,17 @@ def fit(experiment: Experiment, ess: int, progress: Progress | None) -> Findings
         with about(f"fitting {quoted(name)}"):
             if likelihood.size > MAX_FREE:
                 raise InputError(f"{likelihood.size} free parameters are over the limit of {MAX_FREE}. Free fewer.")
-            draws[name] = np.zeros((1, 0))
+            draws[name] = independent = np.zeros((1, 0))
             if likelihood.size:
                 # Reported parameters are functions of several sampled ones, so they get a margin.
                 chains = draw(likelihood, int(1.25 * ess))
-                draws[name] = chains.thinned(_KEPT_DRAWS)
-                rows += [(name, parameter, *_summary(own)) for parameter, own in likelihood.named(chains.z).items()]
+                independent = chains.thinned(_KEPT_DRAWS)
+                widened = likelihood.widening(independent)
+                draws[name] = widened(independent)
+                named = likelihood.named(widened(chains.z))
+                rows += [(name, parameter, *_summary(own)) for parameter, own in named.items()]
                 kept.append(pd.DataFrame({"listener": name, **likelihood.named(draws[name])}))
-            scores[name] = held_out(likelihood, draws[name], lambda rest: draw(rest, _REFIT_DRAWS).thinned(_KEPT_DRAWS))
+            scores[name] = held_out(likelihood, independent, lambda rest: draw(rest, _REFIT_DRAWS).thinned(_KEPT_DRAWS))
 
     parameters = pd.DataFrame(rows, columns=_COLUMNS)
     ranked = ranking(scores, responses)

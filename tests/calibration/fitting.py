@@ -1,0 +1,78 @@
+"""What `fit` claims of a listener's parameters. The truth is what an endless experiment would give."""
+
+from functools import cache
+
+import numpy as np
+import pandas as pd
+from scipy import optimize, stats
+from scipy.special import expit, logit
+
+import accentadapt as aa
+
+MEANS = np.array([-1.5, 1.5])
+SHIFTS = np.array([-0.8, 0.8])
+HEARD = stats.norm.ppf((np.arange(30) + 0.5) / 30)
+KAPPA, NU, LAPSE = 25, 200, 0.08
+# The SDs of people's bias, log kappa and log odds of a lapse, and of items' log odds.
+WORLDS = {"people alike": (0, 0, 0, 0), "people who differ": (0.7, 0.7, 1, 0), "items that differ": (0, 0, 0, 0.5)}
+
+
+def _log_odds(x, shift, kappa):
+    """Of the second category, for an ideal adaptor who heard both shifted (Kleinschmidt & Jaeger 2015)."""
+    n = len(HEARD)
+    scatter = NU - 2 + HEARD @ HEARD + kappa * n / (kappa + n) * shift**2
+    df = NU + n
+    scale = np.sqrt(scatter * (kappa + n + 1) / ((kappa + n) * df))
+    first, second = (stats.t.logpdf(x, df, mean + shift * n / (kappa + n), scale) for mean in MEANS)
+    return second - first
+
+
+def _probabilities(world, items, people, rng, each_their_own_items=False):
+    """(conditions, people, items)."""
+    *of_people, of_items = WORLDS[world]
+    bias, kappa, lapse = (rng.normal(0, sd, (2, people, 1)) for sd in of_people)
+    offsets = rng.normal(0, of_items, (people if each_their_own_items else 1, items))
+    log_odds = _log_odds(np.linspace(-3, 3, items), SHIFTS[:, None, None], KAPPA * np.exp(kappa)) + bias + offsets
+    lapse = expit(logit(LAPSE) + lapse)
+    return lapse / 2 + (1 - lapse) * expit(log_odds)
+
+
+@cache
+def _truth(world, items):
+    p = _probabilities(world, items, 20_000, np.random.default_rng(0), each_their_own_items=True).mean(axis=1)
+
+    def cost(values):
+        kappa, lapse = np.exp(values)
+        fitted = lapse / 2 + (1 - lapse) * expit(_log_odds(np.linspace(-3, 3, items), SHIFTS[:, None], kappa))
+        return -np.sum(p * np.log(fitted) + (1 - p) * np.log(1 - fitted))
+
+    return np.exp(optimize.minimize(cost, np.log([KAPPA, LAPSE]), method="Nelder-Mead").x)
+
+
+def fitted(world, items, people, rng):
+    repeats = 72 // items
+    p = _probabilities(world, items, people, rng)
+    condition, person, item, _ = np.indices((*p.shape, repeats)).reshape(4, -1)
+    chosen = np.where(rng.random(len(item)) < p[condition, person, item], "b", "a")
+    responses = pd.DataFrame({"participant": condition * people + person, "condition": condition, "item": item})
+    parts = [pd.DataFrame({"x": np.linspace(-3, 3, items), "category": "", "block": "test"})]
+    for number, shift in enumerate(SHIFTS):
+        parts += [
+            pd.DataFrame({"x": HEARD + m + shift, "category": c, "block": str(number)}) for c, m in zip("ab", MEANS)
+        ]
+    study = aa.Study(
+        tokens=pd.concat(parts, ignore_index=True).rename_axis("item").reset_index(),
+        cues=["x"],
+        prior={"categories": {c: {"mean": [m], "covariance": [[1]]} for c, m in zip("ab", MEANS)}},
+        conditions={name: {"where": {"block": name}} for name in "01"},
+        test={"where": {"block": "test"}},
+        listeners={"adaptor": {"nu": NU, "free": ["kappa", "lapse"]}},
+        responses={"file": responses.assign(response=chosen), "task": "categorization"},
+    )
+    return study.fit(ess=300).parameters
+
+
+def parameters(world, items, rng):
+    found = fitted(world, items, 14, rng)
+    holds = (found["low"] < _truth(world, items)) & (found["high"] > _truth(world, items))
+    return {f"90% interval of {name}": own for name, own in zip(found["parameter"], holds)}
