@@ -13,6 +13,8 @@ MEANS = np.array([-1.5, 1.5])
 SHIFTS = np.array([-0.8, 0.8])
 HEARD = stats.norm.ppf((np.arange(30) + 0.5) / 30)
 KAPPA, NU, LAPSE = 25, 200, 0.08
+# So many items are a continuum. Any other number are a sample.
+STEPS = 9
 # The SDs of people's bias, log kappa and log odds of a lapse, and of items' log odds.
 WORLDS = {"people alike": (0, 0, 0, 0), "people who differ": (0.7, 0.7, 1, 0), "items that differ": (0, 0, 0, 0.5)}
 
@@ -60,9 +62,9 @@ def fitted(world, items, people, rng):
         parts += [
             pd.DataFrame({"x": HEARD + m + shift, "category": c, "block": str(number)}) for c, m in zip("ab", MEANS)
         ]
+    tokens = pd.concat(parts, ignore_index=True).rename_axis("item").reset_index()
     study = aa.Study(
-        tokens=pd.concat(parts, ignore_index=True).rename_axis("item").reset_index(),
-        cues=["x"],
+        tokens={"file": tokens, "cues": ["x"], "continuum": "x" if items == STEPS else False},
         prior={"categories": {c: {"mean": [m], "covariance": [[1]]} for c, m in zip("ab", MEANS)}},
         conditions={name: {"where": {"block": name}} for name in "01"},
         test={"where": {"block": "test"}},

@@ -40,10 +40,10 @@ ROWS = [
     *(Row(f"{talkers} prior talkers", True, partial(recordings.predicted_gain, talkers)) for talkers in (4, 12)),
     *_both("16 sentences", recordings.best_condition, 16),
     *_both("12 talkers", recordings.advantage, 12),
+    *(Row(f"36 items, {world}", True, partial(fitting.parameters, world, 36)) for world in fitting.WORLDS),
     *(
-        Row(f"{items} steps, {world}", True, partial(fitting.parameters, world, items))
-        for world in fitting.WORLDS
-        for items in (9, 36)
+        Row(f"9 steps, {world}", True, partial(fitting.parameters, world, fitting.STEPS), 0.7)
+        for world in ("people alike", "people who differ")
     ),
     Row("no ceiling", True, partial(recordings.number_needed, 0)),
     Row("a ceiling of 96%", True, partial(recordings.number_needed, 0.2)),

@@ -32,7 +32,7 @@ def test_the_papers_link_and_bayes_factors_fail():
 
 def test_a_fits_intervals_narrow_as_data_grow_and_are_wider_where_people_differ():
     def widths(world, people):
-        found = fitting.fitted(world, 9, people, np.random.default_rng(0))
+        found = fitting.fitted(world, fitting.STEPS, people, np.random.default_rng(0))
         return np.log(found["high"] / found["low"])
 
     few, many = (widths("people who differ", people) for people in (25, 400))

@@ -83,7 +83,8 @@ class Likelihood:
             of_participants = self.by_participant(z).T @ apart
         group = np.zeros(people, dtype=int)
         group[self._participant] = pd.factorize(trials["condition"])[0]
-        unit = pd.factorize(trials["unit"])[0]
+        # An endless experiment would have a continuum's same steps.
+        unit = None if self.responses.outcome.continuum else self.responses.clusters[1]
         return Widening.of(z, Influences(of_participants, of_responses), group, self._participant, unit)
 
     def without(self, participants: Integers) -> Self:

@@ -35,13 +35,18 @@ class Widening:
     stretch: Floats
 
     @classmethod
-    def of(cls, z: Floats, influences: Influences, group: Integers, participant: Integers, unit: Integers) -> Self:
-        """`group` is each participant's condition. Each response has its `participant` and its `unit`."""
+    def of(
+        cls, z: Floats, influences: Influences, group: Integers, participant: Integers, unit: Integers | None
+    ) -> Self:
+        """`group` is each participant's condition. Each response has a `participant`, and a `unit` if items vary."""
         root = np.linalg.cholesky(np.atleast_2d(np.cov(z, rowvar=False, bias=True)))
         # From here on, the posterior's covariance is the identity.
         whiten = np.linalg.inv(root)
         by_people, people_df = _between_participants(influences.of_participants @ whiten.T, group)
-        by_items, items_df = _between_items(influences.of_responses @ whiten.T, participant, unit)
+        by_items = np.zeros_like(by_people)
+        items_df = 1
+        if unit is not None:
+            by_items, items_df = _between_items(influences.of_responses @ whiten.T, participant, unit)
         by_prior = root.T @ root
         variances, axes = np.linalg.eigh(by_people + by_items + by_prior)
 
@@ -82,7 +87,7 @@ def _between_items(influences: Floats, participant: Integers, unit: Integers) ->
     by_unit = (undoing @ (by_unit - by_unit.mean(axis=0))[:, :, None])[..., 0]
     variances, axes = np.linalg.eigh(by_unit.T @ by_unit - by_chance.sum(axis=0))
 
-    # On a continuum, the few steps near the boundary hold most of the information.
+    # The few items near a boundary hold most of the information.
     shares = leverages.sum(axis=1)
     effective = shares.sum() ** 2 / max(np.sum(shares**2), 1e-300)
     return (axes * np.maximum(variances, 0)) @ axes.T, max(round(effective) - size, 2)
