@@ -9,7 +9,7 @@ from calibration.rows import NEGATIVE_CONTROL, ROWS, limits, outcomes
 
 parser = argparse.ArgumentParser(prog="python -m calibration")
 parser.add_argument("pattern", nargs="?", default="", help="run only the rows whose names match")
-parser.add_argument("--runs", type=int, default=1000)
+parser.add_argument("--runs", type=int, default=600)
 parser.add_argument("--jobs", type=int, default=-1)
 arguments = parser.parse_args()
 

@@ -28,9 +28,14 @@ def _both(design, function, argument):
     return [Row(design, true, partial(function, argument, true=true), 0.3 if true else 1) for true in (False, True)]
 
 
+# These two cover least often, so they need more runs to tell.
+_WITH_EFFECT = {"30 pairs, two lists": 1.5, "a grid of 25 vowels": 1.5}
 ROWS = [
     *(Row(name, False, partial(responses.without_effect, design)) for name, design in DESIGNS.items()),
-    *(Row(name, True, partial(responses.with_effect, design), 0.4) for name, design in DESIGNS.items()),
+    *(
+        Row(name, True, partial(responses.with_effect, design), _WITH_EFFECT.get(name, 0.4))
+        for name, design in DESIGNS.items()
+    ),
     *(Row(name, True, partial(responses.pilot_share, design), 0.5) for name, design in DESIGNS.items()),
     *(Row(name, True, partial(responses.bootstrap, DESIGNS[name]), 0.2) for name in ("30 pairs, rated", "9 steps")),
     Row("30 pairs, rated", True, partial(responses.planned_experiment, DESIGNS["30 pairs, rated"]), 0.3),

@@ -23,7 +23,7 @@ def implausible(row, runs):
 
 @pytest.mark.parametrize("row", ROWS, ids=lambda row: row.name)
 def test_a_claim_is_rare_when_false_and_usual_when_true(row):
-    assert implausible(row, max(round(RUNS * row.share), 2)) == []
+    assert implausible(row, min(max(round(RUNS * row.share), 2), RUNS)) == []
 
 
 def test_the_papers_link_and_bayes_factors_fail():
