@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from scipy.special import ndtr, stdtrit
 
 from accentadapt.analysis.curves import as_predicted
 from accentadapt.analysis.effects import NO_SLOPE, EffectModel, different_items, effect_model
@@ -60,8 +61,12 @@ def bootstrap(
     positive = (each["estimate"] > 0).mean()
     significant = (is_significant & (each["estimate"] > 0)).mean()
     opposite = (is_significant & (each["estimate"] < 0)).mean()
-    low, high = each["estimate"].quantile([0.025, 0.975])
-    spread = f"Its median difference is {with_interval(each['difference'].median(), 2 * low, 2 * high, model.scale)}."
+    is_interval = not (model.has_items or participants)
+    tail = _expanded_tail(rows["participant"].nunique(), len(effect.conditions)) if is_interval else 0.025
+    low, high = each["estimate"].quantile([tail, 1 - tail])
+    spread = f"95% of the differences lie from {with_interval(2 * low)} to {with_interval(2 * high, unit=model.scale)}."
+    if is_interval:
+        spread = f"Its median is {with_interval(each['difference'].median(), 2 * low, 2 * high, model.scale)}."
     if failed > draws / 10:
         # Fits fail where the effect is extreme, so those that are left are not a fair sample.
         low = high = np.nan
@@ -97,6 +102,12 @@ def bootstrap(
         checkpoints=checkpoints,
         evidence=Bootstrap(model),
     )
+
+
+def _expanded_tail(participants: int, groups: int) -> float:
+    """Plain percentiles cover too little where only a few participants are resampled (Hesterberg 2015)."""
+    df = max(participants - groups, 1)
+    return float(ndtr(stdtrit(df, 0.025) * np.sqrt(participants / df)))
 
 
 def _effect(experiment: Experiment, responses: Responses, contrast: Pair | None, phases: Pair | None) -> Effect:
