@@ -98,3 +98,12 @@ def test_listeners_that_disagree_on_the_best_condition_say_so():
     line = study(frame, listeners=listeners).predict(resamples=100).answer[1]
     assert 'highest accuracy: "control" for "observer"; "exposed" for "centring"' in line
     assert "disagree" not in " ".join(study(listeners=listeners).predict(resamples=100).answer)
+
+
+def test_a_participant_that_only_compare_leaves_out_does_not_make_the_responses_new():
+    given = responses(study().predict(resamples=100).predictions, "rating", people=4)
+    given["file"].loc[given["file"]["participant"] == "control0", "response"] = 4
+    listeners = {"adaptor": {"kappa": 5, "nu": 9, "free": ["kappa"]}}
+    fitted = study(responses=given, listeners=listeners).fit(ess=100).study
+    unsaid = fitted.replace(listeners={"adaptor": fitted.tables["listeners"]["adaptor"] | {"fitted_to": None}})
+    assert fitted.compare().comparison["bic"][0] == unsaid.compare().comparison["bic"][0]

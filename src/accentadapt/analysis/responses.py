@@ -39,6 +39,8 @@ class Responses:
     cells: Cells
     trials: pd.DataFrame
     notes: list[str]
+    # Before scoring, which leaves out different participants for different questions.
+    given: pd.DataFrame
 
     @classmethod
     def read(cls, experiment: Experiment, source: ResponseSource | None = None, within: bool = True) -> Self:
@@ -68,12 +70,12 @@ class Responses:
             labels = "with" if (schedule.heard["label"] != "").any() or not outcome.categories else "without"
             people = counted(len(schedule.lists), "participant")
             notes.append(f"Each of {people} learned from their own earlier trials, {labels} labels.")
-        return cls(source, task, outcome, schedule, cells, trials, notes)
+        return cls(source, task, outcome, schedule, cells, trials, notes, given)
 
     @cached_property
     def fingerprint(self) -> str:
         """The same for the same responses, in any order and under any names for their participants and conditions."""
-        counts = pd.crosstab(self.trials["participant"], self.trials["response"]).to_numpy()
+        counts = pd.crosstab(self.given["participant"], self.given["response"]).to_numpy()
         return sha256(repr(sorted(np.sort(counts).tolist())).encode()).hexdigest()[:16]
 
     @cached_property
