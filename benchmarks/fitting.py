@@ -7,10 +7,10 @@ import pandas as pd
 from arviz_stats.base import array_stats
 
 import accentadapt as aa
-from accentadapt.analysis.likelihood import Likelihood
 from accentadapt.analysis.responses import Responses
 from accentadapt.report.cues.groups import groups_of
 from accentadapt.stats.posterior import sample
+from accentadapt.workflows.fit.likelihood import Likelihood
 from benchmarks.peers import stan
 from benchmarks.timing import SHARED, report
 

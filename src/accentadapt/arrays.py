@@ -51,3 +51,18 @@ def _controller() -> ThreadpoolController:
 def batch_mean(values: Array, dimensions: int) -> Array:
     """The mean over a batch's axes: all but the last `dimensions`."""
     return values if values.ndim == dimensions else values.reshape(-1, *values.shape[-dimensions:]).mean(axis=0)
+
+
+def batch_innermost(values: Array) -> Array:
+    """The same array, laid out so that NumPy loops over a batch's members, and not over two or three categories.
+
+    What is computed from it keeps that layout, and is several times quicker for it.
+    """
+    return np.asfortranarray(values)
+
+
+def half_normal(z: Floats) -> Floats:
+    """A standard normal variable as a half-normal one, in the same order."""
+    from scipy.special import ndtr, ndtri
+
+    return -ndtri(ndtr(-z) / 2)

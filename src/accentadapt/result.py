@@ -7,7 +7,7 @@ from dataclasses import dataclass, fields
 from html import escape
 from os import PathLike
 from pathlib import Path
-from typing import Protocol, Self, cast
+from typing import Self, cast
 
 import numpy as np
 from pydantic import JsonValue
@@ -18,18 +18,9 @@ from accentadapt.files.results.folder import Saved
 from accentadapt.files.results.output import csv_bytes
 from accentadapt.files.results.paths import is_path, relative
 from accentadapt.files.results.record import REPORT, STUDY_STEMS, Record
-from accentadapt.files.results.study_file import study_files
+from accentadapt.files.results.study_file import WritableStudy, study_files
 from accentadapt.files.tables import is_frame
 from accentadapt.version import __version__
-
-
-class WritableStudy(Protocol):
-    """What it takes to write a study file."""
-
-    tables: dict[str, object]
-
-    @property
-    def folder(self) -> Path: ...
 
 
 @dataclass(frozen=True, eq=False, kw_only=True, repr=False)
@@ -110,6 +101,8 @@ def _plain(value: object, keys: tuple[str, ...], base: Path, home: Path) -> Json
     """A setting as JSON. Paths that start from `base` are made relative to `home`."""
     if is_frame(value):
         return f"a data frame of {len(cast(Sized, value))} rows"
+    if isinstance(value, WritableStudy):
+        return "another study"
     if is_path(keys, value):
         return relative(base / Path(str(value)).expanduser(), home)
     if isinstance(value, np.ndarray | np.generic):

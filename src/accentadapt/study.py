@@ -17,6 +17,7 @@ from accentadapt.analysis.findings import Findings
 from accentadapt.analysis.runner import Progress, Runner
 from accentadapt.arrays import single_threaded
 from accentadapt.design.continuum import Measure
+from accentadapt.design.recipes import Lender
 from accentadapt.design.schema import check
 from accentadapt.design.spec import Power, Select, StudySpec, TaskName
 from accentadapt.errors import InputError, about, quoted, require_choice
@@ -29,7 +30,7 @@ from accentadapt.result import Result
 from accentadapt.workflows.advantages import advantages
 from accentadapt.workflows.bootstrap import bootstrap
 from accentadapt.workflows.compare.workflow import compare
-from accentadapt.workflows.fit import fit
+from accentadapt.workflows.fit.workflow import fit
 from accentadapt.workflows.lists import lists
 from accentadapt.workflows.power.workflow import power
 from accentadapt.workflows.predict.workflow import predict
@@ -43,6 +44,7 @@ Size: TypeAlias = Annotated[int, Field(ge=2, le=10_000)]
 
 # These may be given as just their file.
 _WITH_A_FILE = ("tokens", "transcriptions", "responses")
+_MOST_LENDERS = 20
 
 
 class Study:
@@ -60,6 +62,8 @@ class Study:
         What each group hears, and is tested on.
     listeners
         By name, a table of settings, your own listener, or a function that makes one from the prior's rows.
+    listeners_from
+        Another study, or its file, whose listeners come before those. See `with_listeners`.
     responses
         Participants' responses. With `trial_by_trial`, they also say what each one heard.
     power, select
@@ -79,6 +83,7 @@ class Study:
         conditions: Mapping[str, Table] | None = None,
         test: Table | None = None,
         listeners: Mapping[str, object] | None = None,
+        listeners_from: "Study | str | PathLike[str] | None" = None,
         responses: Table | None = None,
         power: Table | None = None,
         select: Table | None = None,
@@ -115,6 +120,15 @@ class Study:
         """
         return type(self).__new__(type(self))._set(_merged(self.tables, tables), self.path, self._hashes)
 
+    def with_listeners(self, source: "Study | str | PathLike[str]") -> Self:
+        """This study with another's listeners in place of its own, such as `result.study` after `fit`, or its file.
+
+        They bring their own earlier experience, and no question refits them. `fit` scores them as they are.
+        """
+        return self.replace(
+            listeners=None, listeners_from=source if isinstance(source, Study) else Path(source).resolve()
+        )
+
     @property
     def folder(self) -> Path:
         """Where the study's relative paths start."""
@@ -122,7 +136,24 @@ class Study:
 
     def experiment(self, seed: int = 0) -> Experiment:
         """The study with its files read and checked."""
-        return Experiment(self.spec, self.folder, seed)
+        lending = self._lending()
+        lenders = [Lender(str(own.path or quoted(own.spec.title)), own.spec, own.folder) for own in lending]
+        experiment = Experiment(self.spec, self.folder, seed, lenders)
+        experiment.hashes |= {path: digest for own in lending for path, digest in own._hashes.items()}
+        return experiment
+
+    def _lending(self) -> list["Study"]:
+        """The study that this one takes listeners from, after any that that one takes them from."""
+        studies: list[Study] = []
+        borrower: Study = self
+        while (source := borrower.spec.listeners_from) is not None:
+            if len(studies) == _MOST_LENDERS or not isinstance(source, Study | str | PathLike):
+                raise InputError("listeners_from: give one other study file, which does not lead back to this one.")
+            borrower = (
+                source if isinstance(source, Study) else Study.from_file(borrower.folder / Path(source).expanduser())
+            )
+            studies.insert(0, borrower)
+        return studies
 
     def tokens(self, seed: int = 0) -> pd.DataFrame:
         """The token table as listeners get it, with its cues corrected. `seed` matters only to a step's `select`."""
@@ -204,9 +235,15 @@ class Study:
 
     @checked_options
     def fit(
-        self, *, seed: Seed = 0, ess: Annotated[int, Field(ge=100, le=100_000)] = 1000, progress: Progress | None = None
+        self,
+        *,
+        seed: Seed = 0,
+        ess: Annotated[int, Field(ge=100, le=100_000)] = 1000,
+        leave_out: str | Sequence[str | Sequence[str]] = (),
+        jobs: int | None = None,
+        progress: Progress | None = None,
     ) -> Result:
-        """Fit each listener's `free` parameters, and rank the listeners. The result's `study` has the fitted ones.
+        """Fit each listener's `free` parameters, and judge the listeners. The result's `study` has the fitted ones.
 
         Parameters
         ----------
@@ -214,11 +251,18 @@ class Study:
             The same seed gives the same numbers.
         ess
             How many effective draws of each parameter to take.
+        leave_out
+            Also fit without some conditions, and predict those. "each" leaves out each in turn, and
+            `["each", ["low", "high"]]` then leaves out those two together.
+        jobs
+            The number of cores. By default, all.
         progress
-            Called now and then with how much is done, and how much there is.
+            Called now and then with how much is done, and how much there seems to be.
         """
         self._require("responses")
-        return self._ask(seed, lambda experiment: fit(experiment, ess, progress))
+        runner = Runner(jobs, progress=progress)
+        groups = [leave_out] if isinstance(leave_out, str) else leave_out
+        return self._ask(seed, lambda experiment: fit(experiment, runner, ess, groups))
 
     @known_options
     def power(
@@ -374,6 +418,7 @@ class Study:
         listeners = {recipe.name: experiment.kind.settings(recipe) for recipe in experiment.recipes}
         return replace(
             Result.of(findings),
+            answer=[*findings.answer, *experiment.cautions()],
             seed=seed,
             home=self.folder if self.path else None,
             study=self.replace(**findings.changes) if findings.changes else None,

@@ -71,7 +71,7 @@ def fitted(world, items, people, rng):
         listeners={"adaptor": {"nu": NU, "free": ["kappa", "lapse"]}},
         responses={"file": responses.assign(response=chosen), "task": "categorization"},
     )
-    return study.fit(ess=300).parameters
+    return study.fit(ess=300, jobs=1).parameters
 
 
 def parameters(world, items, rng):

@@ -67,7 +67,7 @@ def _effects(compared, listener):
 
 
 def _ranked(study):
-    return study.fit(ess=100).comparison.set_index("listener")["clearly_worse"]
+    return study.fit(ess=100, jobs=1).comparison.set_index("listener")["clearly_worse"]
 
 
 def _is_significant(p):

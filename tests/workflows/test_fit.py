@@ -5,9 +5,9 @@ from scipy.stats import multivariate_normal, norm
 from simulated import experiment, predictions, responses, study
 
 import accentadapt as aa
-from accentadapt.analysis.likelihood import Likelihood
 from accentadapt.analysis.responses import Responses
 from accentadapt.cues.parameters import SCALARS
+from accentadapt.workflows.fit.likelihood import Likelihood
 
 STATED = {"categories": {c: {"mean": [m], "covariance": [[1]]} for c, m in (("a", -1.5), ("b", 1.5))}}
 MECHANISMS = {
@@ -82,17 +82,15 @@ def test_a_free_parameter_without_a_value_cannot_predict():
 
 def test_twins_cannot_be_told_apart():
     twins = {"first": MECHANISMS["categories"], "second": MECHANISMS["categories"] | {"nu": 2000}}
-    assert (
-        "cannot tell"
-        in separating(twins).replace(responses=choices(twins["first"], np.random.default_rng(2))).fit(ess=100).answer[0]
-    )
+    result = separating(twins).replace(responses=choices(twins["first"], np.random.default_rng(2))).fit(ess=100)
+    assert any(line.startswith('The data cannot tell "') for line in result.answer)
 
 
 def test_the_held_out_score_equals_refitting_without_the_participant():
     data = choices(MECHANISMS["normalization"] | {"lapse": 0.1}, np.random.default_rng(3), people=2)
     result = separating({"n": MECHANISMS["normalization"]}).replace(responses=data).fit()
     z = np.stack(np.meshgrid(*[np.linspace(-5, 5, 150)] * 2), axis=-1).reshape(-1, 2)
-    each = result.evidence.likelihoods["n"].by_participant(z)
+    each = result.evidence.listeners["n"].likelihood.by_participant(z)
     joint = each.sum(axis=1, keepdims=True) + norm.logpdf(z).sum(axis=1, keepdims=True)
     exact = np.log(np.exp(joint).sum() / np.exp(joint - each).sum(axis=0)).sum()
     assert result.comparison["elpd"][0] == pytest.approx(exact, abs=0.3)

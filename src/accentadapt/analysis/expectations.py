@@ -28,6 +28,10 @@ class Expectations:
         count = count if self._forecast.kind.varies(recipe) else 1
         return map(self._split, self._forecast.plausible(recipe, count, seed))
 
+    def of_participants(self) -> Expectation | None:
+        """A sample of people's, if the first listener was fitted with parameters that vary between them."""
+        return self._split(self._forecast.of_participants(self._first)) if self._first.has_participants else None
+
     def _split(self, predictions: Floats) -> Expectation:
         exposed, unexposed = np.split(predictions, 2, axis=-1)
         # Even without exposure, a listener may drift during the test. That too is left to the gain.

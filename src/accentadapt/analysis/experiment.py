@@ -1,5 +1,6 @@
 """A study with its files read: what every workflow starts from."""
 
+from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 
@@ -9,7 +10,7 @@ from accentadapt.design.blocks import planned_schedule
 from accentadapt.design.continuum import Continuum
 from accentadapt.design.effects import Effect, chosen_effect
 from accentadapt.design.own_trials import TRIAL_COLUMNS, OwnTrials
-from accentadapt.design.recipes import Recipe
+from accentadapt.design.recipes import Lender, Recipe
 from accentadapt.design.schedule import Schedule
 from accentadapt.design.spec import Power, StudySpec, TaskName
 from accentadapt.errors import InputError, listing, quoted
@@ -22,11 +23,11 @@ from accentadapt.tasks.outcome import Outcome
 class Experiment:
     """The settings, the `kind` of evidence with its stimuli and listeners, and the schedule of trials."""
 
-    def __init__(self, spec: StudySpec, folder: Path, seed: int) -> None:
+    def __init__(self, spec: StudySpec, folder: Path, seed: int, lenders: Sequence[Lender] = ()) -> None:
         self.spec = spec
         self.folder = folder
         self.seed = seed
-        self.kind = open_kind(spec, folder, seed)
+        self.kind = open_kind(spec, folder, seed, lenders)
         # The files that have been read, beside the kind's own.
         self.hashes: dict[Path, str] = {}
         self._schedules: list[Schedule] = []
@@ -108,6 +109,9 @@ class Experiment:
 
     def notes(self) -> list[str]:
         return list(dict.fromkeys(note for schedule in self._schedules for note in self.kind.notes(schedule)))
+
+    def cautions(self) -> list[str]:
+        return list(dict.fromkeys(line for schedule in self._schedules for line in self.kind.cautions(schedule)))
 
     def _checked(self, schedule: Schedule) -> Schedule:
         self.kind.check(schedule)

@@ -6,6 +6,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
+from accentadapt.analysis.spread import Spread
 from accentadapt.arrays import Floats, Integers
 from accentadapt.design.spec import Variation
 from accentadapt.tasks import Task
@@ -18,6 +19,7 @@ class Population:
     """For some trials, each with its `unit`, `test` and `phase` as numbers from 0.
 
     `ease` is what participants are more or less sensitive to. If two categories are `crossed`, it is theirs as ±1.
+    Participants are drawn from any fitted `spread`, and `beyond_spread` is what is then left of their variation.
     """
 
     task: Task
@@ -27,11 +29,22 @@ class Population:
     phase: Integers
     crossed: bool
     ease: Floats
+    spread: Spread | None
+    beyond_spread: Variation
 
     @classmethod
     def of(
-        cls, task: Task, variation: Variation, outcome: Outcome, trials: pd.DataFrame, listener: Expectation
+        cls,
+        task: Task,
+        variation: Variation,
+        outcome: Outcome,
+        trials: pd.DataFrame,
+        listener: Expectation,
+        people: Expectation | None = None,
     ) -> Self:
+        """`people` are a sample of a fitted listener's participants."""
+        ease = outcome.category_sign(trials) if outcome.crossed else task.link.ease(listener, trials)
+        spread = None if people is None else Spread.of(people, trials, task.link, variation)
         return cls(
             task=task,
             variation=variation,
@@ -39,7 +52,9 @@ class Population:
             test=trials.groupby(["condition", "phase"]).ngroup().to_numpy(),
             phase=pd.factorize(trials["phase"])[0],
             crossed=outcome.crossed,
-            ease=outcome.category_sign(trials) if outcome.crossed else task.link.ease(listener, trials),
+            ease=ease,
+            spread=spread,
+            beyond_spread=spread.remainder(variation, trials, ease, outcome.crossed) if spread else variation,
         )
 
     def levels(self, listener: Expectation, trials: pd.DataFrame, scale: float) -> Floats:
@@ -52,9 +67,17 @@ class Population:
             spreads.append(variation.change_sd)
         return self.task.link.levels(listener, trials, scale, variation, float(np.sum(np.square(spreads))))
 
-    def departures(self, rows: Integers, person: Integers, rng: np.random.Generator) -> Floats:
-        """What new items and participants add to the levels, where each `person` answers these `rows` of the trials."""
-        return self._item_effects(rng)[rows] + self._participant_effects(rows, person, rng)
+    def scores(
+        self, levels: Floats, rows: Integers, person: Integers, repeats: Integers, rng: np.random.Generator
+    ) -> Floats:
+        """What new participants give for new items, where each `person` answers these `rows` of the trials."""
+        means = levels + (self._item_effects(rng)[rows] + self._participant_effects(rows, person, rng))
+        lapse = np.full(len(rows), self.variation.lapse)
+        if self.spread:
+            drawn = rng.integers(len(self.spread.lapses), size=person.max() + 1)[person]
+            means += self.spread.departures[drawn, rows]
+            lapse = np.minimum(lapse * self.spread.lapses[drawn], 1)
+        return self.task.draw(means, lapse, repeats, self.variation, rng)
 
     def _item_effects(self, rng: np.random.Generator) -> Floats:
         variation = self.variation
@@ -68,7 +91,7 @@ class Population:
         return bias + toward_intended * self.ease
 
     def _participant_effects(self, rows: Integers, person: Integers, rng: np.random.Generator) -> Floats:
-        variation = self.variation
+        variation = self.beyond_spread
         bias, sensitivity = rng.normal(size=(2, person.max() + 1))[:, person]
         bias *= variation.participant_sd
         sensitivity *= variation.sensitivity_sd

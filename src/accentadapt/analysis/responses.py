@@ -41,6 +41,8 @@ class Responses:
     notes: list[str]
     # Before scoring, which leaves out different participants for different questions.
     given: pd.DataFrame
+    # For each cell, as from `Kind.sounds`.
+    sounds: Integers
 
     @classmethod
     def read(cls, experiment: Experiment, source: ResponseSource | None = None, within: bool = True) -> Self:
@@ -70,7 +72,8 @@ class Responses:
             labels = "with" if (schedule.heard["label"] != "").any() or not outcome.categories else "without"
             people = counted(len(schedule.lists), "participant")
             notes.append(f"Each of {people} learned from their own earlier trials, {labels} labels.")
-        return cls(source, task, outcome, schedule, cells, trials, notes, given)
+        sounds = experiment.kind.sounds(cells.table["stimulus"].to_numpy())
+        return cls(source, task, outcome, schedule, cells, trials, notes, given, sounds)
 
     @cached_property
     def fingerprint(self) -> str:
@@ -86,6 +89,21 @@ class Responses:
         """
         participant = pd.factorize(self.trials["participant"])[0]
         return participant, participant if self.outcome.continuum else pd.factorize(self.trials["unit"])[0]
+
+    @cached_property
+    def participants(self) -> int:
+        return int(self.clusters[0].max()) + 1
+
+    @property
+    def conditions(self) -> list[str]:
+        """Those that have responses, in the study's order."""
+        answered = set(self.trials["condition"].unique())
+        return [condition for condition in self.schedule.conditions if condition in answered]
+
+    @cached_property
+    def scores(self) -> pd.DataFrame:
+        """The `trials`, and the same again for any further thing that a response tells of. See `Task.every_score`."""
+        return self.task.every_score(self.trials, self.outcome)
 
     def predicted(self, predictions: Floats) -> Floats:
         """Each response's p or log p (..., responses), from the schedule's (..., outcomes, answered trials)."""

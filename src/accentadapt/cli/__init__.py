@@ -26,6 +26,14 @@ Measure = Annotated[str | None, typer.Option(help="On a continuum: shift or slop
 Phases = Annotated[
     tuple[str, str] | None, typer.Option(metavar="LARGER SMALLER", help="Two phases: the change within participants.")
 ]
+Listeners = Annotated[
+    Path | None, typer.Option(metavar="FITTED", help="Use this study file's listeners, such as a fitted.toml's.")
+]
+
+
+def _study(path: Path, listeners: Path | None) -> "aa.Study":
+    study = aa.Study.from_file(path)
+    return study if listeners is None else study.with_listeners(listeners)
 
 
 @contextmanager
@@ -62,11 +70,12 @@ def predict(
     study: StudyFile,
     out: Out = Path("out"),
     seed: Seed = 0,
+    listeners: Listeners = None,
     resamples: Annotated[int, typer.Option(help="Bootstrap draws behind the intervals.")] = 1000,
 ) -> None:
     """What does each exposure do to the test items?"""
     begin("predict", out)
-    finish(aa.Study.from_file(study).predict(seed=seed, resamples=resamples), out)
+    finish(_study(study, listeners).predict(seed=seed, resamples=resamples), out)
 
 
 @app.command()
@@ -74,6 +83,7 @@ def power(
     study: StudyFile,
     out: Out = Path("out"),
     seed: Seed = 0,
+    listeners: Listeners = None,
     jobs: Jobs = None,
     scheduler: Scheduler = None,
     contrast: Contrast = None,
@@ -84,7 +94,7 @@ def power(
     """How many participants does it take?"""
     begin("power", out)
     with _running(out, jobs, scheduler) as running:
-        result = aa.Study.from_file(study).power(
+        result = _study(study, listeners).power(
             seed=seed, contrast=contrast, phases=phases, measure=_any(measure), simulations=simulations, **running
         )
     finish(result, out)
@@ -95,6 +105,7 @@ def select(
     study: StudyFile,
     out: Out = Path("out"),
     seed: Seed = 0,
+    listeners: Listeners = None,
     contrast: Contrast = None,
     phases: Phases = None,
     measure: Measure = None,
@@ -104,7 +115,7 @@ def select(
     """Which items or talkers would work best?"""
     begin("select", out)
     finish(
-        aa.Study.from_file(study).select(
+        _study(study, listeners).select(
             seed=seed, contrast=contrast, phases=phases, measure=_any(measure), choose=_any(choose), k=k
         ),
         out,
@@ -117,19 +128,20 @@ def lists(
     participants: Annotated[int, typer.Option(help="In each condition.", show_default=False)],
     out: Out = Path("out"),
     seed: Seed = 0,
+    listeners: Listeners = None,
     simulate: Annotated[bool, typer.Option("--simulate", help="Add simulated responses.")] = False,
     effect_scale: Annotated[float, typer.Option(help="The share of the predicted effect that those show.")] = 1.0,
 ) -> None:
     """Write each participant's trials, ready to run."""
     begin("lists", out)
-    finish(aa.Study.from_file(study).lists(participants, simulate=simulate, effect_scale=effect_scale, seed=seed), out)
+    finish(_study(study, listeners).lists(participants, simulate=simulate, effect_scale=effect_scale, seed=seed), out)
 
 
 @app.command()
-def compare(study: StudyFile, out: Out = Path("out"), seed: Seed = 0) -> None:
+def compare(study: StudyFile, out: Out = Path("out"), seed: Seed = 0, listeners: Listeners = None) -> None:
     """Do the predictions match the responses?"""
     begin("compare", out)
-    finish(aa.Study.from_file(study).compare(seed=seed), out)
+    finish(_study(study, listeners).compare(seed=seed), out)
 
 
 @app.command()
@@ -137,12 +149,20 @@ def fit(
     study: StudyFile,
     out: Out = Path("out"),
     seed: Seed = 0,
+    listeners: Listeners = None,
     ess: Annotated[int, typer.Option(help="Effective draws of each parameter.")] = 1000,
+    leave_out: Annotated[
+        list[str] | None,
+        typer.Option(metavar="CONDITIONS", help="Also predict these from a fit to the rest: each, or a,b."),
+    ] = None,
+    jobs: Jobs = None,
 ) -> None:
     """Which parameters, and which listener, explain the responses?"""
     begin("fit", out)
     with progress_bar() as progress:
-        result = aa.Study.from_file(study).fit(seed=seed, ess=ess, progress=progress)
+        result = _study(study, listeners).fit(
+            seed=seed, ess=ess, leave_out=leave_out or (), jobs=jobs, progress=progress
+        )
     finish(result, out)
 
 

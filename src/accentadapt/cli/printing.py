@@ -8,6 +8,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, NoReturn
 
+from accentadapt.errors import listing
+
 if TYPE_CHECKING:
     from accentadapt.result import Result
 
@@ -23,6 +25,8 @@ def begin(command: str, out: Path) -> None:
 
 def finish(result: "Result", out: Path) -> None:
     """Save first, so that an answer on the screen always has its files."""
+    from accentadapt.files.results.study_file import needed_by
+
     saved = result.write(out)
     _say(result.title, "bold")
     for line in result.answer:
@@ -31,6 +35,8 @@ def finish(result: "Result", out: Path) -> None:
         _say(f"Note: {note}", "dim")
     for study in (file for file in saved.files if file.suffix == ".toml"):
         _say(f"New study file: {study}")
+        if needed := needed_by(study.read_text("utf-8")):
+            _say(f"If you move it, it also needs {listing(needed, quote=False)}.", "dim")
     for folder in saved.kept:
         _say(f"Earlier results are kept in {folder}", "dim")
     for copy in saved.edited:

@@ -7,7 +7,7 @@ from typing import Any, Self, Unpack
 import numpy as np
 import pandas as pd
 
-from accentadapt.arrays import Array, batch_mean
+from accentadapt.arrays import Array, batch_innermost, batch_mean
 from accentadapt.cues.base import CueListener, Stated
 from accentadapt.cues.gaussians import Gaussians, distances
 from accentadapt.cues.options import Options, Parameter
@@ -93,7 +93,7 @@ class IdealAdaptor(CueListener):
                 f"an adaptor needs kappa above 0 and nu above {D + 1} (the number of cues plus 1). Give both, "
                 "or fit them."
             )
-        kappa, nu = (np.minimum(value, _CERTAIN)[..., None] * np.ones(J) for value in (kappa, nu))
+        kappa, nu = (batch_innermost(np.minimum(value, _CERTAIN)[..., None] * np.ones(J)) for value in (kappa, nu))
         return {"means": prior.gaussians.means, "covariances": prior.gaussians.covariances, "kappa": kappa, "nu": nu}
 
     def gaussians(self, voice: Voice = STRANGER) -> tuple[Array, Array]:
@@ -157,17 +157,19 @@ class IdealAdaptor(CueListener):
 
 def _log_gamma_ratio(a: Array, D: int) -> Array:
     """log [Γ(a + D/2) / (Γ(a) · a^(D/2))] for a > 1. A difference of log-gammas loses every digit at large a."""
-    ratio = np.ones_like(a)
+    logs: Array = np.zeros(())
     for k in range(D // 2):
-        ratio *= 1 + (k + D % 2 / 2) / a
+        logs = logs + np.log1p((k + D % 2 / 2) / a)
     if D % 2 == 0:
-        return np.log(ratio)
+        return logs
     # Stirling's series for Γ(b + ½)/Γ(b) is good to 1e-12 from b = 9, and the recurrence brings it down to a.
-    b = a + 8
-    for k in range(8):
-        ratio *= (a + k) / (a + (k + 0.5))
-    u = 1 / (b * b)
-    return (
-        np.log(ratio * np.sqrt(b / a))
-        + (-1 / 8 + u * (1 / 192 + u * (-1 / 640 + u * (17 / 14336 - u * 31 / 18432)))) / b
-    )
+    b = a
+    if steps := int(np.clip(np.ceil(9 - np.nan_to_num(a.min())), 0, 8)):
+        b = a + steps
+        ratio = np.sqrt(b / a)
+        for k in range(steps):
+            ratio *= (a + k) / (a + (k + 0.5))
+        logs = logs + np.log(ratio)
+    inverse = 1 / b
+    u = inverse * inverse
+    return logs + inverse * (-1 / 8 + u * (1 / 192 + u * (-1 / 640 + u * (17 / 14336 - u * (31 / 18432)))))

@@ -321,6 +321,11 @@ class CueListener(ABC):
         """Whether `hear` is all that `expose` does, so that several lists can be heard as one array."""
         return not self.shuffles
 
+    @property
+    def learns_from_its_answers(self) -> bool:
+        """Whether it must take tokens one at a time, even within a block."""
+        return self.learn_in_test or self.decision.rate is not None
+
     def sample(self, n: int, seed: int | None = None, talker: str = "", accent: str = "") -> pd.DataFrame:
         """`n` tokens of each category, as the listener believes that they are produced."""
         rng = np.random.default_rng(seed)

@@ -141,24 +141,35 @@ def _distances_by_entry(x: Array, means: Array, covariances: Array) -> tuple[Arr
     """LAPACK is slow on thousands of tiny matrices, so factor and solve them all together, one entry at a time."""
     D = x.shape[-1]
     factor: dict[tuple[int, int], Array] = {}
+    for i in range(D):
+        for k in range(i + 1):
+            entry = covariances[..., i, k]
+            for m in range(k):
+                entry = entry - factor[i, m] * factor[k, m]
+            factor[i, k] = np.sqrt(entry) if k == i else entry / factor[k, k]
+    half_log_det = np.log(reduce(np.multiply, (factor[i, i] for i in range(D))))[..., None]
+    if x.ndim == 2 and len(x) > 1:
+        return _shared_tokens(x, means, factor), half_log_det
+    z: list[Array] = []
+    for i in range(D):
+        left = x[..., None, :, i] - means[..., i, None]
+        for k in range(i):
+            left = left - factor[i, k][..., None] * z[k]
+        z.append(left / factor[i, i][..., None])
+    return reduce(np.add, (own * own for own in z)), half_log_det
+
+
+def _shared_tokens(x: Array, means: Array, factor: Mapping[tuple[int, int], Array]) -> Array:
+    """All the listeners hear the same tokens, so one matrix product serves them."""
+    D = x.shape[-1]
     # The inverse of the Cholesky factor, and beside it its product with the mean.
-    whiten = np.zeros((D, D + 1, *np.broadcast_shapes(means.shape[:-1], covariances.shape[:-2])))
+    whiten = np.zeros((D, D + 1, *np.broadcast_shapes(means.shape[:-1], factor[0, 0].shape)))
     for i in range(D):
         whiten[i, i] = 1
         whiten[i, D] = -means[..., i]
-        for k in range(i + 1):
-            entry = covariances[..., i, k] - sum(factor[i, m] * factor[k, m] for m in range(k))
-            factor[i, k] = np.sqrt(entry) if k == i else entry / factor[k, k]
-            whiten[i] = whiten[i] / factor[i, i] if k == i else whiten[i] - factor[i, k] * whiten[k]
-    if x.ndim == 2:
-        # All the listeners hear the same tokens, so one matrix product serves them.
-        z = whiten.reshape(D, D + 1, -1).swapaxes(1, 2) @ np.vstack([x.T, np.ones(len(x))])
-        z = z.reshape(D, *whiten.shape[2:], len(x))
-    else:
-        z = np.array(
-            [
-                sum(row[k, ..., None] * x[..., None, :, k] for k in range(i + 1)) + row[D, ..., None]
-                for i, row in enumerate(whiten)
-            ]
-        )
-    return np.einsum("d...,d...->...", z, z), np.log(reduce(np.multiply, (factor[i, i] for i in range(D))))[..., None]
+        for k in range(i):
+            whiten[i] -= factor[i, k] * whiten[k]
+        whiten[i] /= factor[i, i]
+    z = whiten.reshape(D, D + 1, -1).swapaxes(1, 2) @ np.vstack([x.T, np.ones(len(x))])
+    z = z.reshape(D, *whiten.shape[2:], len(x))
+    return np.einsum("d...,d...->...", z, z)

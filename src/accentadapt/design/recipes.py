@@ -1,19 +1,55 @@
 """From `[listeners.NAME]` to a way of making that listener."""
 
-from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from itertools import product
 from math import prod
-from typing import Any, cast
+from pathlib import Path
+from typing import Any, ClassVar, Self, cast
 
 import pandas as pd
+from pydantic import model_validator
 
-from accentadapt.design.schema import Settings, check
-from accentadapt.errors import InputError, listing, nearest, quoted
+from accentadapt.design.schema import Distinct, Label, Number, Settings, check
+from accentadapt.design.spec import File, StudySpec
+from accentadapt.errors import InputError, about, listing, nearest, quoted
 from accentadapt.listener import Listener
 
 MAX_GRID = 1000
 OWN = "your own"
+
+
+class Fittable(Settings):
+    """What any model's settings may say about `fit`. It writes all but the first itself."""
+
+    fittable: ClassVar[tuple[str, ...]]
+
+    free: Distinct[str] | None = None
+    posterior: File = None
+    fitted_to: str | None = None
+    fitted_on: dict[Label, tuple[Number, Number]] | None = None
+
+    @model_validator(mode="after")
+    def _free_can_be_fitted(self) -> Self:
+        self._require_fittable("free", self.free)
+        if self.posterior is not None and not self.free:
+            raise ValueError("posterior goes with the free that it was fitted with")
+        return self
+
+    def _require_fittable(self, key: str, names: list[str] | None) -> None:
+        for name in set(names or ()) - set(self.fittable):
+            raise ValueError(
+                f"{key} names {quoted(name)}.{nearest(name, self.fittable)} This model can fit {listing(self.fittable)}"
+            )
+
+
+@dataclass(frozen=True, eq=False)
+class Lender:
+    """Another study, whose listeners this one takes as they are. `name` is for messages."""
+
+    name: str
+    spec: StudySpec
+    folder: Path
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +62,7 @@ class Recipe:
     own: Listener | Callable[..., Listener] | None = None
     family: str = ""
     point: dict[str, float] = field(default_factory=dict)
+    lender: Lender | None = None
 
     @property
     def is_instance(self) -> bool:
@@ -34,6 +71,15 @@ class Recipe:
     @property
     def is_fitted(self) -> bool:
         return "posterior" in self.parameters
+
+    @property
+    def is_to_be_fitted(self) -> bool:
+        return "free" in self.parameters and self.lender is None
+
+    @property
+    def has_participants(self) -> bool:
+        """Whether the members of this listener's batch are people, who differ as a fit found."""
+        return self.is_fitted and "by_participant" in self.parameters
 
     def make_own(self, prior: pd.DataFrame | None) -> Listener:
         made = self.own if self.is_instance else cast(Callable[..., object], self.own)(prior)
@@ -46,8 +92,37 @@ class Recipe:
         return {"model": self.model, **self.parameters, **plain}
 
 
-def recipes_of(listeners: Mapping[str, object], models: Mapping[str, type[Settings]]) -> list[Recipe]:
-    """One recipe for each listener and each point of its grid. The first of `models` is the default."""
+def recipes_of(spec: StudySpec, lenders: Sequence[Lender], models: Mapping[str, type[Settings]]) -> list[Recipe]:
+    """One for each listener and each point of its grid. Borrowed ones come first, and replace any of the same name."""
+    recipes: list[Recipe] = []
+    for lender in lenders:
+        with about(lender.name):
+            recipes += _unnamed_so_far(_lent(lender, models), recipes)
+    if recipes and not spec.listeners:
+        return recipes
+    return recipes + _unnamed_so_far(_described(spec.listeners, models), recipes)
+
+
+def _unnamed_so_far(new: list[Recipe], recipes: list[Recipe]) -> list[Recipe]:
+    taken = {recipe.family for recipe in recipes}
+    return [recipe for recipe in new if recipe.family not in taken]
+
+
+def _lent(lender: Lender, models: Mapping[str, type[Settings]]) -> list[Recipe]:
+    if lender.spec.listeners_from is not None and not lender.spec.listeners:
+        return []
+    recipes = _described(lender.spec.listeners, models)
+    for recipe in recipes:
+        if recipe.is_to_be_fitted and not recipe.is_fitted:
+            raise InputError(
+                f"its listener {quoted(recipe.name)} has not been fitted. Run fit on that study, and take the "
+                "listeners from the fitted.toml that it writes."
+            )
+    return [replace(recipe, lender=lender) for recipe in recipes]
+
+
+def _described(listeners: Mapping[str, object], models: Mapping[str, type[Settings]]) -> list[Recipe]:
+    """The first of `models` is the default."""
     recipes = []
     for name, given in (listeners or {next(iter(models)): {}}).items():
         if isinstance(given, Listener) or callable(given):

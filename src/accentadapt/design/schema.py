@@ -18,7 +18,7 @@ from accentadapt.files.text import tidy
 T = TypeVar("T")
 
 
-def _listed(value: object) -> list[object]:
+def listed(value: object) -> list[object]:
     return list(value) if isinstance(value, list | tuple | range) else [value]
 
 
@@ -40,7 +40,7 @@ Label = Annotated[str, AfterValidator(tidy)]
 Number = Annotated[float, Field(strict=True, allow_inf_nan=False)]
 Positive = Annotated[Number, Field(gt=0)]
 Count = Annotated[int, Field(strict=True, gt=0)]
-Several = Annotated[list[T], BeforeValidator(_listed), Field(min_length=1)]
+Several = Annotated[list[T], BeforeValidator(listed), Field(min_length=1)]
 Distinct = Annotated[Several[T], AfterValidator(_distinct)]
 Cell = Annotated[object, AfterValidator(_cell)]
 Where = Several[dict[Label, Several[Cell]]]

@@ -308,6 +308,7 @@ class StudySpec(Settings):
     conditions: Annotated[dict[Label, Condition], Field(max_length=200)] = Field(default={})
     test: Test | None = None
     listeners: dict[Label, object] = Field(default={})
+    listeners_from: object = None
     responses: ResponseSource | None = None
     power: Power | None = None
     select: Select | None = None

@@ -16,6 +16,11 @@ def read_bytes(path: Path) -> bytes:
     try:
         check_size(path.stat().st_size)
         return path.read_bytes()
+    except FileNotFoundError:
+        raise InputError(
+            "cannot read this file, as it is not there. Check its name and folder. If a study file was moved, the "
+            "files that it names must move with it."
+        ) from None
     except (OSError, ValueError) as error:
         raise InputError(
             f"cannot read this file ({getattr(error, 'strerror', error)}). Check its name and folder."

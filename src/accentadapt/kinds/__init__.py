@@ -1,16 +1,21 @@
 """The kinds of evidence. Each turns a study file's tables into stimuli and listeners, behind one interface."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
+from accentadapt.design.recipes import Lender
 from accentadapt.design.spec import StudySpec
+from accentadapt.errors import InputError
 from accentadapt.kinds.base import Kind
 from accentadapt.kinds.cues.kind import Cues
 from accentadapt.kinds.segments.kind import Segments
 
 
-def open_kind(spec: StudySpec, folder: Path, seed: int) -> Kind:
+def open_kind(spec: StudySpec, folder: Path, seed: int, lenders: Sequence[Lender] = ()) -> Kind:
     """Read the table of evidence that the study has. This is the only place that asks which it is."""
+    for lender in lenders:
+        if (lender.spec.tokens is None) != (spec.tokens is None):
+            raise InputError(f"{lender.name}: listeners over cues and over segments cannot take each other's place.")
     if spec.transcriptions is not None:
-        return Segments(spec, spec.transcriptions, folder)
-    assert spec.tokens is not None
-    return Cues(spec, spec.tokens, folder, seed)
+        return Segments(spec, folder, lenders)
+    return Cues(spec, folder, seed, lenders)

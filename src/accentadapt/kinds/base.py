@@ -31,17 +31,32 @@ class Plausible(NamedTuple):
     draws: int
 
 
-@dataclass(frozen=True, eq=False)
 class Free:
-    """A listener's free parameters, as functions of `size` standard normal variables (..., size).
+    """What `fit` estimates of a listener, as functions of `size` standard normal variables z (members, size).
 
-    `cost` is how many numbers one member of a batch needs for each trial.
+    This one has nothing free. A participant is known by `departures` (members, varying) from the typical one, in SDs.
     """
 
-    size: int
-    named: Callable[[Floats], dict[str, Floats]]
-    listener: Callable[[Floats], Listener]
-    cost: int = 1
+    size = 0
+    # How many numbers one member of a batch needs for each trial.
+    cost = 1
+    # The values that vary between participants, each with the scale on which it is normal.
+    varying: Mapping[str, str] = {}
+
+    def __init__(self, listener: Listener) -> None:
+        self._listener = listener
+
+    def named(self, z: Floats, departures: Floats | None = None) -> dict[str, Floats]:
+        """Each parameter's values. Without departures, they are the typical participant's."""
+        return {}
+
+    def listener(self, z: Floats, departures: Floats | None = None) -> Listener:
+        """The batch of listeners with those values, before exposure."""
+        return self._listener
+
+    def meaning(self, name: str) -> tuple[str, str]:
+        """A parameter in words: those before its value, and those after."""
+        raise KeyError(name)
 
 
 @dataclass(frozen=True, eq=False)
@@ -133,6 +148,10 @@ class Kind(ABC):
     def described(self, stimuli: Integers) -> pd.DataFrame:
         """A row for each of these stimuli, with what the user's table says of it."""
 
+    def sounds(self, stimuli: Integers) -> Integers:
+        """Numbers from 0, which are the same for stimuli that differ in nothing that can be heard."""
+        return pd.factorize(stimuli)[0]
+
     def continuum(self, schedule: Schedule) -> Continuum | None:
         """What the schedule's tests are steps along, if anything."""
         return None
@@ -170,8 +189,15 @@ class Kind(ABC):
 
     def free(self, recipe: Recipe) -> Free:
         """What `fit` estimates of the listener."""
-        listener = self.listener(recipe)
-        return Free(0, lambda z: {}, lambda z: listener)
+        return Free(self.listener(recipe))
+
+    def exposure_range(self, recipe: Recipe, schedule: Schedule) -> dict[str, tuple[float, float]]:
+        """The least and the most, over the lists, of whatever describes an exposure as this listener hears it."""
+        return {}
+
+    def cautions(self, schedule: Schedule) -> list[str]:
+        """For the answer: where a fitted listener is asked about exposure unlike any that it was fitted on."""
+        return []
 
     def settings(self, recipe: Recipe) -> dict[str, object]:
         """For run.json."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -36,11 +37,20 @@ class Run:
         by_order = self.by_order(listener)
         return by_order[..., 0, :] if len(self.columns) == 1 else by_order.mean(axis=-2)
 
+    @cached_property
+    def size(self) -> int:
+        """How many predictions a listener makes."""
+        return int(self.columns.max()) + 1
+
+    @property
+    def is_trial_by_trial(self) -> bool:
+        return bool((self.trials.answered & self.trials.heard).any())
+
     @property
     def widest_step(self) -> int:
         """About how many trials are predicted at once, which is what takes memory."""
         trials = self.trials
-        if (trials.answered & trials.heard).any():
+        if self.is_trial_by_trial:
             return len(trials.lists)
         return max(int(trials.answered[rows].sum()) for rows in trials.lists) * min(
             len(trials.lists), len(self.columns)
@@ -98,6 +108,11 @@ class Forecast:
         listener = self.kind.listener(recipe)
         with about(f"listeners.{recipe.name}"):
             return self.of(listener)
+
+    def of_participants(self, recipe: Recipe) -> Floats:
+        """(people, outcomes, answered trials), for a listener that `has_participants`."""
+        listener = self.kind.listener(recipe)
+        return self.run(self.orders_for(listener, most=_ORDERS_FOR_RESAMPLES))(listener)
 
     def plausible(self, recipe: Recipe, count: int, seed: int) -> Iterator[Floats]:
         """The predictions of `count` plausible listeners, some at a time: (listeners, outcomes, answered trials)."""

@@ -24,6 +24,7 @@ _MODELS = {
     "baseline": "It learns one rate for each error, whoever is talking.",
     OWN: "Its assumptions are its author’s.",
 }
+_WRITTEN_BY_FIT = ("posterior", "fitted_to", "fitted_on")
 
 
 def _is_default(model: str, key: str, value: object) -> bool:
@@ -37,13 +38,15 @@ def listener_assumptions(recipes: list[Recipe]) -> list[str]:
         settings = "".join(
             f", {key} = {value}"
             for key, value in recipe.parameters.items()
-            if key not in (*recipe.point, *recipe.parameters.get("free", ()), "posterior", "fitted_to", "correction")
+            if key not in (*recipe.point, *recipe.parameters.get("free", ()), *_WRITTEN_BY_FIT, "correction")
             and not _is_default(recipe.model, key, value)
         )
         if "correction" in recipe.parameters:
             settings += f", correction = {recipe.parameters['correction'].model_dump(exclude_unset=True)}"
         name = recipe.family
         points[name] = f"Listener “{name}” (model: {recipe.model}{settings}). {_MODELS[recipe.model]}"
+        if recipe.lender:
+            points[name] += " It comes from another study, with that study’s earlier experience."
     return list(points.values())
 
 

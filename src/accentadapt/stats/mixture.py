@@ -17,8 +17,17 @@ class Mixture:
     means: Array
     roots: Array
 
-    def refitted(self, x: Array, components: int, rng: np.random.Generator, rounds: int = 4) -> Self:
-        """By expectation-maximization, after splitting the largest components until there are enough."""
+    @classmethod
+    def standard(cls, size: int) -> Self:
+        return cls(np.zeros(1), np.zeros((1, size)), np.eye(size)[None])
+
+    def refitted(
+        self, x: Array, components: int, rng: np.random.Generator, weights: Array | float = 1.0, rounds: int = 4
+    ) -> Self:
+        """By expectation-maximization, after splitting the largest components until there are enough.
+
+        `weights` say how many independent points each of `x` is worth.
+        """
         mixture = self
         d = x.shape[1]
         while len(mixture.means) < components:
@@ -26,17 +35,32 @@ class Mixture:
         centred = x - x.mean(axis=0)
         products = (centred[:, :, None] * centred[:, None, :]).reshape(len(x), -1)
         for _ in range(rounds):
-            shares = mixture.locate(x)[1]
-            kept = shares.sum(axis=1) > 2 * d
+            shares = mixture.locate(x)[1] * weights
+            totals = shares.sum(axis=1)
+            kept = totals >= min(2 * d, totals.max())
             shares = shares[kept]
             roots = mixture.roots[kept]
-            n = shares.sum(axis=1)[:, None, None]
+            n = totals[kept, None, None]
             means = shares @ centred / n[:, 0]
             scatter = (shares @ products).reshape(-1, d, d) - n * means[:, :, None] * means[:, None, :]
             # Some of its earlier spread keeps a component from collapsing onto walkers that are stuck.
             spreads = (scatter + 2 * d * roots @ roots.swapaxes(1, 2)) / (n + 1.5 * d)
             mixture = type(self)(np.log(n.ravel() / n.sum()), means + x.mean(axis=0), np.linalg.cholesky(spreads))
         return mixture
+
+    def with_tails(self, share: float, width: float) -> Self:
+        """With a `share` of each component given to a twin that is `width` times as wide."""
+        log_weights = np.concatenate([self.log_weights + np.log1p(-share), self.log_weights + np.log(share)])
+        return type(self)(log_weights, np.tile(self.means, (2, 1)), np.concatenate([self.roots, width * self.roots]))
+
+    def draw(self, count: int, rng: np.random.Generator) -> Array:
+        k = rng.choice(len(self.means), count, p=np.exp(self.log_weights))
+        noise = np.einsum("nab,nb->na", self.roots[k], rng.standard_normal((count, self.means.shape[1])))
+        return self.means[k] + noise * np.sqrt(_DF / rng.chisquare(_DF, count))[:, None]
+
+    def log_density(self, x: Array) -> Array:
+        """Up to a constant that is the same for all mixtures."""
+        return self.locate(x)[0]
 
     def _split(self, rng: np.random.Generator) -> Self:
         k = int(np.argmax(self.log_weights))

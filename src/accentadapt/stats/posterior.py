@@ -1,21 +1,33 @@
 """Posterior draws from a likelihood that is evaluated for many parameter values at once.
 
-Parameters are standard normal under the prior. These posteriors have funnels and minor modes that chains started
-at a peak never find, so a population is first tempered from the prior to the posterior. emcee's chains then start
-from it, with proposals from a mixture that is fitted to it, and ArviZ judges them.
+Parameters are standard normal under the prior. A posterior of few parameters can often be matched so closely by a
+mixture that chains need only be offered draws from that. Others have funnels and minor modes that such chains never
+find, so a population is first tempered from the prior to the posterior. emcee's chains then start from it, with local
+moves as well. ArviZ judges either sort.
 """
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from accentadapt.arrays import Array, group_means
 from accentadapt.errors import ConvergenceError
+from accentadapt.stats.importance import Round, Search, round_size
 from accentadapt.stats.mixture import Mixture
 
 LogLikelihood = Callable[[Array], Array]
+# Told how many more evaluations are likely to be needed.
+Expect = Callable[[float], object]
 R_HAT = 1.05
+_MOST_MATCHED = 10
+_MATCHING_ROUNDS = 4
+# With a poorer match than these, chains passed every check while missing half of a funnel's spread.
+_GOOD_MATCH = 0.75
+_WORST_MATCH = 0.65
+_MATCHED_CHAINS = 4
+_FEWEST_MATCHED = 400
 _MEMORIES = np.array([0, 0.7, 0.93, 0.99])
 # R-hat falls below its limit only once a chain is a few dozen autocorrelation times long.
 _TIMES = 60
@@ -44,16 +56,10 @@ class _Walkers:
         self.rng = rng
         self.power = 0.0
         self.z = rng.normal(size=(count, size))
-        self.values = self._evaluate(self.z)
-        self.mixture = Mixture(np.zeros(1), np.zeros((1, size)), np.eye(size)[None])
+        self.values = log_likelihood(self.z)
+        self.mixture = Mixture.standard(size)
         self._chances = np.full(len(_MEMORIES), 1 / len(_MEMORIES))
         self.time = 3.0  # steps for each effective draw, as far as the walkers' jumps tell
-
-    def _evaluate(self, z: Array) -> Array:
-        # Nothing lies 12 prior SDs out, where parameters overflow.
-        with np.errstate(all="ignore"):
-            values = self._log_likelihood(np.clip(z, -12, 12))
-        return np.where(np.isfinite(values) & (np.abs(z).max(axis=1) < 12), values, -1e300)
 
     def keep(self, chosen: Array) -> None:
         self.z = self.z[chosen]
@@ -95,7 +101,7 @@ class _Walkers:
             return self.mixture.propose(z, _MEMORIES[kind], random)
 
         def log_posterior(z: Array) -> Array:
-            return self.power * self._evaluate(z) - np.sum(z * z, axis=1) / 2
+            return self.power * self._log_likelihood(z) - np.sum(z * z, axis=1) / 2
 
         random = np.random.RandomState(self.rng.integers(2**32)).get_state()
         start = State(self.z, self.power * self.values - np.sum(self.z**2, axis=1) / 2, random_state=random)
@@ -117,20 +123,90 @@ class _Walkers:
 
 
 def sample(
-    log_likelihood: LogLikelihood, size: int, seed: int, ess: int = 1000, chains: int = 256, progress: Any = None
+    log_likelihood: LogLikelihood,
+    size: int,
+    seed: int,
+    ess: int = 1000,
+    chains: int = 256,
+    expect: Expect = lambda evaluations: None,
 ) -> Draws:
     """Draws with at least `ess` effective ones for every parameter, or a ConvergenceError."""
+    guarded = partial(_guarded, log_likelihood)
+    rng = np.random.default_rng(seed)
+    expect(likely_evaluations(size, ess))
+    matched = _matched(Search(guarded, size, rng), ess, rng) if size <= _MOST_MATCHED else None
+    return matched or _walked(guarded, size, rng, ess, chains, expect)
+
+
+def rough_sample(log_likelihood: LogLikelihood, size: int, seed: int, count: int) -> Array:
+    """A few points from about where the posterior is, with no promise of more."""
+    rng = np.random.default_rng(seed)
+    search = Search(partial(_guarded, log_likelihood), size, rng)
+    search.temper()
+    last = search.draw(search.round_size)
+    return last.z[np.argsort(-last.log_weights)[:count]]
+
+
+def likely_evaluations(size: int, ess: int) -> float:
+    """Before anything is known of the posterior."""
+    return (4 + 2 * size) * round_size(size) + 1.6 * ess if size <= _MOST_MATCHED else 20_000 * size
+
+
+def _guarded(log_likelihood: LogLikelihood, z: Array) -> Array:
+    # Nothing lies 12 prior SDs out, where parameters overflow.
+    with np.errstate(all="ignore"):
+        values = log_likelihood(np.clip(z, -12, 12))
+    return np.where(np.isfinite(values) & (np.abs(z).max(axis=1) < 12), values, -1e300)
+
+
+def _matched(search: Search, ess: int, rng: np.random.Generator) -> Draws | None:
+    """None unless a mixture soon matches the posterior."""
+    search.temper()
+    if search.power < 1:
+        return None
+    for _ in range(_MATCHING_ROUNDS):
+        efficiency = search.draw(2 * search.round_size).efficiency
+        search.learn()
+        if efficiency > _GOOD_MATCH:
+            break
+    else:
+        return None
+    offered = search.draw(max(int(1.3 * ess / efficiency), _FEWEST_MATCHED))
+    for _ in range(_ATTEMPTS):
+        if offered.efficiency < _WORST_MATCH:
+            return None
+        if draws := _judged(offered.chains(_MATCHED_CHAINS, rng), ess):
+            return draws
+        more = search.draw(len(offered.z) // 4)
+        offered = Round(more.proposal, np.vstack([offered.z, more.z]), np.append(offered.values, more.values))
+    return None
+
+
+def _judged(z: Array, ess: int) -> Draws | None:
+    """Chains (steps, chains, parameters), if they agree and are long enough."""
     from arviz_stats.base import array_stats
 
-    walkers = _Walkers(
-        log_likelihood, size, max(3 * size * chains // 4, 2 * chains, 60 * size), np.random.default_rng(seed)
-    )
-    for stage in range(200):
+    r_hat, found = (judge(z, chain_axis=1, draw_axis=0) for judge in (array_stats.rhat, array_stats.ess))
+    return Draws(z.swapaxes(0, 1), found) if r_hat.max() < R_HAT and found.min() >= ess else None
+
+
+def _walked(
+    log_likelihood: LogLikelihood, size: int, rng: np.random.Generator, ess: int, chains: int, expect: Expect
+) -> Draws:
+    from arviz_stats.base import array_stats
+
+    walkers = _Walkers(log_likelihood, size, max(3 * size * chains // 4, 2 * chains, 60 * size), rng)
+
+    def stretch() -> int:
+        return int(min(max(_TIMES * walkers.time, 2 * ess * walkers.time / chains, 50), _MOST_STEPS))
+
+    for _ in range(200):
         walkers.temper()
         walkers.learn(walkers.z, len(walkers.z))
         z = walkers.walk(int(np.clip(walkers.time / 1.5, 2, 40)))
-        if progress:
-            progress(stage + 1, stage + 4 + int(-2 * np.log(walkers.power)))
+        # Moves get slower as the power rises, and the chains usually take two stretches.
+        stages = 3 - 2 * np.log(walkers.power)
+        expect(stages * len(walkers.z) * max(walkers.time, size) + 2 * chains * max(stretch(), _TIMES * size))
         if walkers.power > 1 - 1e-9:
             break
     else:
@@ -140,18 +216,19 @@ def sample(
         z = walkers.walk(int(np.clip(walkers.time, 3, 60)))
     walkers.learn(z, 2 * len(walkers.z))
     walkers.keep(walkers.rng.permutation(len(walkers.z))[:chains])
-    steps = int(min(max(_TIMES * walkers.time, 2 * ess * walkers.time / chains, 50), _MOST_STEPS))
+    steps = stretch()
     kept = max(_JUDGED_STEPS, 4 * ess // chains)
-    stretches = []
+    stretches: list[Array] = []
     for _ in range(_ATTEMPTS):
         # Chains that fall short go on with a better proposal. The earliest stretches, with the worst, are dropped.
+        expect(chains * steps * (1.5 if stretches else 2))
         stretches.append(walkers.walk(steps, max(steps // kept, 1)))
         z = np.concatenate(stretches[(len(stretches) + 1) // 3 :])
         z = z[:: max(len(z) // kept, 1)]
-        if array_stats.rhat(z, chain_axis=1, draw_axis=0, method="split").max() < R_HAT and not _drifting(z):
-            r_hat, found = (judge(z, chain_axis=1, draw_axis=0) for judge in (array_stats.rhat, array_stats.ess))
-            if r_hat.max() < R_HAT and found.min() >= ess:
-                return Draws(z.swapaxes(0, 1), found)
+        # This R-hat is much quicker than the full one, and rules out most stretches that are too short.
+        agree = array_stats.rhat(z, chain_axis=1, draw_axis=0, method="split").max() < R_HAT
+        if agree and not _drifting(z) and (draws := _judged(z, ess)):
+            return draws
         walkers.learn(z, z.shape[0] * z.shape[1])
     raise _not_converged()
 

@@ -69,6 +69,12 @@ def fit_curves(p: Floats, x: Floats, curve: Integers, weights: Floats, has_lapse
     return Curves((fit.lines / [1, size]).reshape(*p.shape[:-1], -1, 2), fit.lapse.reshape(p.shape[:-1]))
 
 
+def probabilities(curves: Curves, x: Floats) -> Floats:
+    """Along a single curve. None is quite 0 or 1."""
+    a, b = curves.lines[0]
+    return np.clip(with_lapses(a + b * x, curves.lapse), _LEAST, 1 - _LEAST)
+
+
 class _Problem:
     def __init__(self, x: Floats, curve: Integers, weights: Floats, most_lapses: float) -> None:
         self._most_lapses = most_lapses

@@ -126,13 +126,18 @@ class Task(ABC):
         """The values that mean something for this task."""
         return variation.model_dump(include={*self.defaults.model_fields_set, "trials"})
 
-    def draw(self, means: Floats, repeats: Integers, variation: Variation, rng: np.random.Generator) -> Floats:
-        """Scores for means (scales, trials) on the analysis's scale. The scales share their noise."""
+    def draw(
+        self, means: Floats, lapse: Floats, repeats: Integers, variation: Variation, rng: np.random.Generator
+    ) -> Floats:
+        """Scores for means (scales, trials) on the analysis's scale. The scales share their noise.
+
+        Each trial has its participant's `lapse` rate, for an analysis that has one.
+        """
         chance = rng.random(repeats.sum())
-        successes = chance < np.repeat(self._probabilities(means, variation), repeats, axis=-1)
+        successes = chance < np.repeat(self._probabilities(means, lapse), repeats, axis=-1)
         return np.add.reduceat(successes, np.cumsum(repeats) - repeats, axis=-1, dtype=float)
 
-    def _probabilities(self, log_odds: Floats, variation: Variation) -> Floats:
+    def _probabilities(self, log_odds: Floats, lapse: Floats) -> Floats:
         return expit(log_odds)
 
     def repeated(self, matrices: Matrices, repeats: Integers) -> Matrices:
@@ -163,6 +168,10 @@ class Task(ABC):
     def link_parameters(self, z: Floats) -> dict[str, Floats]:
         """The parameters that stand between a prediction and a response, from standard normals (..., link_size)."""
         return {}
+
+    def linked(self, by_cell: Floats, cells: pd.DataFrame, link: Mapping[str, Floats]) -> Floats:
+        """Predictions (members, outcomes, cells) after any part of the link that needs all the `cells` in view."""
+        return by_cell
 
     def tally(self, trials: pd.DataFrame, outcome: Outcome, group: Integers, included: Mask) -> Tally:
         return Tally.of(trials, group, included)

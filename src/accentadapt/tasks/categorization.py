@@ -102,8 +102,8 @@ class ChoicesAlongContinuum(Categorization):
         self.continuum = continuum
         self.link = AlongContinuum(continuum)
 
-    def _probabilities(self, log_odds: Floats, variation: Variation) -> Floats:
-        return with_lapses(log_odds, variation.lapse)
+    def _probabilities(self, log_odds: Floats, lapse: Floats) -> Floats:
+        return with_lapses(log_odds, lapse)
 
 
 def _chosen(trials: pd.DataFrame, outcome: Outcome) -> Integers:

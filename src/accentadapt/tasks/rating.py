@@ -87,7 +87,9 @@ class Rating(Task):
         """Satterthwaite's."""
         return None
 
-    def draw(self, means: Floats, repeats: Integers, variation: Variation, rng: np.random.Generator) -> Floats:
+    def draw(
+        self, means: Floats, lapse: Floats, repeats: Integers, variation: Variation, rng: np.random.Generator
+    ) -> Floats:
         """Each score is the mean of its repeats."""
         return means + rng.normal(0, variation.residual_sd / np.sqrt(repeats))
 

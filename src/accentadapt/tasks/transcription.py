@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit, log_expit
 
-from accentadapt.arrays import Floats, Integers
+from accentadapt.arrays import Floats, Integers, half_normal
 from accentadapt.design.spec import ResponseSource, Variation
 from accentadapt.files.dictionary import spelled_words
 from accentadapt.files.numbers import loose_numbers, read_numbers
@@ -34,7 +34,7 @@ class Transcription(Task):
     link = KeywordLine(defaults.slope)
     response = "cbind(y, wrong)"
     test_factor = "talker"
-    link_size = 2
+    link_size = 3
 
     def _is_blank(self, trials: pd.DataFrame, outcome: Outcome) -> pd.Series:
         # Typing nothing is a response.
@@ -69,15 +69,24 @@ class Transcription(Task):
         return pd.DataFrame({"response": simulated.y.astype(int), "keywords": simulated.out_of}, simulated.trials.index)
 
     def link_parameters(self, z: Floats) -> dict[str, Floats]:
-        """The log odds of a keyword are a line in log p: at its mean, and for each of its SDs."""
-        return {"transcription_intercept": 1.5 * z[..., 0], "transcription_slope": z[..., 1]}
+        """The log odds of a keyword at the mean, and for each SD of log p and of the sentence's number of errors."""
+        return {
+            "transcription_intercept": 1.5 * z[..., 0],
+            "transcription_slope": half_normal(z[..., 1]),
+            "transcription_errors": z[..., 2],
+        }
+
+    def linked(self, by_cell: Floats, cells: pd.DataFrame, link: Mapping[str, Floats]) -> Floats:
+        """Log odds. As in `explained`, no listener wins just by counting errors."""
+        from_listener = link["transcription_slope"] * _standardized(by_cell[:, 0])
+        from_errors = link["transcription_errors"] * _standardized(cells["errors"].to_numpy(float))
+        return (link["transcription_intercept"] + from_listener + from_errors)[:, None]
 
     def log_likelihood(self, tally: Tally, predicted: Floats, link: Mapping[str, Floats]) -> Floats:
-        log_odds = _log_odds(predicted, link)
-        return log_odds @ tally.total + log_expit(-log_odds) @ tally.count
+        return predicted @ tally.total + log_expit(-predicted) @ tally.count
 
     def expected(self, predicted: Floats, link: Mapping[str, Floats]) -> Floats:
-        return expit(_log_odds(predicted, link))
+        return expit(predicted)
 
 
 def _with_errors(columns: Floats, trials: pd.DataFrame) -> Floats:
@@ -85,13 +94,12 @@ def _with_errors(columns: Floats, trials: pd.DataFrame) -> Floats:
     errors = trials["errors"].to_numpy(float)
     if not np.ptp(errors):
         return columns
-    return np.column_stack([columns, (errors - errors.mean()) / errors.std()])
+    return np.column_stack([columns, _standardized(errors)])
 
 
-def _log_odds(log_p: Floats, link: Mapping[str, Floats]) -> Floats:
-    centred = log_p - log_p.mean(axis=-1, keepdims=True)
-    standardized = centred / np.maximum(centred.std(axis=-1, keepdims=True), 1e-9)
-    return link["transcription_intercept"] + link["transcription_slope"] * standardized
+def _standardized(values: Floats) -> Floats:
+    centred = values - values.mean(axis=-1, keepdims=True)
+    return centred / np.maximum(centred.std(axis=-1, keepdims=True), 1e-9)
 
 
 def _is_typed(trials: pd.DataFrame) -> bool:

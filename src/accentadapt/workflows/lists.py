@@ -123,11 +123,14 @@ class _Rehearsal:
 
         answered = schedule.answered.assign(cell=np.arange(len(schedule.answered)))
         self._trials = trials = outcome.oriented(answered[answered["scored"]])
-        whole = Expectations(experiment, schedule).expected()
+        expectations = Expectations(experiment, schedule)
+        whole = expectations.expected()
         self._p = whole.at(1)[:, trials["cell"]]
         listener = Expectation(*(outcome.predicted(trials, part) for part in whole))
         self.variation = planned_variation(experiment, self._pilot.variation if self._pilot else None, listener, trials)
-        self._population = Population.of(self._task, self.variation, outcome, trials, listener)
+        people = expectations.of_participants()
+        people = people and Expectation(*(outcome.predicted(trials, part) for part in people))
+        self._population = Population.of(self._task, self.variation, outcome, trials, listener, people)
         self._levels = self._population.levels(listener, trials, effect_scale)
         self._gain = self._levels - self._population.levels(listener, trials, 0)
 
@@ -135,9 +138,9 @@ class _Rehearsal:
         """For the answered trials. One whose token has a missing cue gets no response."""
         rng = np.random.default_rng([self._experiment.seed, 5])
         trials = self._trials
-        means = self._levels + self._population.departures(np.arange(len(trials)), trials["list"].to_numpy(), rng)
         out_of = self._task.out_of(self.variation)
-        y = self._task.draw(means, np.full(len(trials), out_of), self.variation, rng)
+        rows = np.arange(len(trials))
+        y = self._population.scores(self._levels, rows, trials["list"].to_numpy(), np.full(len(rows), out_of), rng)
         simulated = Simulated(trials, y, out_of, self._p)
         written = self._task.written(simulated, self._outcome, self._experiment.spec.responses, rng)
         return written.astype(str).reindex(self._schedule.answered.index, fill_value="")

@@ -80,8 +80,8 @@ def context_effects(
     return part, [ContextEffect(*name, b, s) for name, b, s in zip(names, slopes, se)]
 
 
-def center_talkers(values: Array, talker: Array, rows: Array, category: Array | None = None) -> Array:
-    """Remove each talker's mean over `rows` and add the grand mean back.
+def center_talkers(values: Array, talker: Array, rows: Array, category: Array | None = None) -> tuple[Array, Array]:
+    """The values less each talker's mean over `rows`, and the grand mean over those.
 
     With `category`, each of a talker's categories has equal weight in their mean.
     """
@@ -92,7 +92,7 @@ def center_talkers(values: Array, talker: Array, rows: Array, category: Array | 
         cells, cell = np.unique(category[rows] * size + owners, return_inverse=True)
         units = group_means(cell, units, len(cells))
         owners = cells % size
-    return values - group_means(owners, units, size)[talker] + units.mean(axis=0)
+    return values - group_means(owners, units, size)[talker], units.mean(axis=0)
 
 
 def _within(columns: Array, talker: Array) -> Array:

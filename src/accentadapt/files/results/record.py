@@ -19,7 +19,7 @@ TABLES = {
     "bootstrap": "bootstrap replicates",
     "compare": "comparison observed_effects bayes_factors item_means folds scores rating_by_rate boundaries",
     "errors": "errors alignments",
-    "fit": "parameters comparison draws",
+    "fit": "parameters comparison adequacy misses participants left_out draws",
     "lists": "lists simulated_effects",
     "measure": "tokens",
     "power": "power sample_sizes pilot_sizes simulated curves pilot_scale",

@@ -1,6 +1,7 @@
 """Applying a study's `[correction]` to its token table."""
 
 from collections.abc import Callable, Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -24,8 +25,18 @@ def correction_columns(correction: Correction) -> list[str]:
     return [*columns_of(wheres), *names]
 
 
-def correct(frame: pd.DataFrame, cues: Sequence[str], correction: Correction, seed: int) -> tuple[Floats, pd.DataFrame]:
-    """The corrected cues (n, D), and the context effects that were taken out."""
+class Corrected(NamedTuple):
+    """The cues' `values` (n, D), the context `effects` that were taken out, and any `centre` that talkers now share."""
+
+    values: Floats
+    effects: pd.DataFrame
+    centre: pd.Series | None
+
+
+def correct(
+    frame: pd.DataFrame, cues: Sequence[str], correction: Correction, seed: int, centre: pd.Series | None = None
+) -> Corrected:
+    """Talkers are centred on the table's grand mean, unless another table's `centre` is given, by cue."""
     values = frame[list(cues)].to_numpy(dtype=float, copy=True)
     with about("correction"):
         _rescale(frame, values, cues, correction)
@@ -36,10 +47,12 @@ def correct(frame: pd.DataFrame, cues: Sequence[str], correction: Correction, se
             effects += [(number, *effect) for effect in _take_out_context(frame, values, cues, step, seed)]
     if correction.center_talkers:
         with about("correction.center_talkers"):
-            values = _center(frame, values, correction.center_talkers)
+            values, grand_mean = _center(frame, values, correction.center_talkers)
+        centre = pd.Series(grand_mean, cues) if centre is None else centre
+        values += centre[list(cues)].to_numpy()
     with about("correction.lobanov"):
         _normalize(frame, values, _positions(correction.lobanov, cues), lobanov)
-    return values, pd.DataFrame(effects, columns=EFFECT_COLUMNS)
+    return Corrected(values, pd.DataFrame(effects, columns=EFFECT_COLUMNS), centre)
 
 
 def corrected_units(units: Mapping[str, str], cues: Sequence[str], correction: Correction) -> dict[str, str]:
@@ -140,7 +153,7 @@ def _predictor(frame: pd.DataFrame, name: str, needed: Mask, complete: Mask) -> 
     return values
 
 
-def _center(frame: pd.DataFrame, values: Floats, centering: Centering) -> Floats:
+def _center(frame: pd.DataFrame, values: Floats, centering: Centering) -> tuple[Floats, Floats]:
     if "talker" not in frame:
         raise InputError('the tokens have no "talker" column. Add one, or set center_talkers = false.')
     talker = Factor.of(frame, "talker")

@@ -1,6 +1,7 @@
 """A study's tokens as stimuli, and its listeners over their cues."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -9,16 +10,17 @@ import pandas as pd
 from accentadapt.arrays import Floats, Integers
 from accentadapt.cues.tokens import BLOCK
 from accentadapt.design.continuum import Continuum
-from accentadapt.design.recipes import Recipe, recipes_of
+from accentadapt.design.recipes import Lender, Recipe, recipes_of
 from accentadapt.design.schedule import BOTH, EXPOSURE, TEST, Schedule
-from accentadapt.design.spec import StudySpec, TokenSource
+from accentadapt.design.spec import StudySpec
 from accentadapt.design.stimuli import LABELS, stimulus_table
 from accentadapt.design.where import Clauses, matching
 from accentadapt.errors import InputError, about, counted, listing, quoted
 from accentadapt.files.numbers import MISSING
 from accentadapt.files.tables import Table
 from accentadapt.kinds.base import Free, Kind, Plausible, Predicted, Scores
-from accentadapt.kinds.cues import scoring, trial_tokens
+from accentadapt.kinds.cues import extrapolation, scoring, trial_tokens
+from accentadapt.kinds.cues.borrowing import correction_for, require_same_cues
 from accentadapt.kinds.cues.continuum import continuum_of, is_continuum, step_column, steps_in
 from accentadapt.kinds.cues.correct import correct, corrected_units
 from accentadapt.kinds.cues.listeners import CueListeners
@@ -41,19 +43,19 @@ class Cues(Kind):
     noun = "item"
     digits = 3
 
-    def __init__(self, spec: StudySpec, source: TokenSource, folder: Path, seed: int) -> None:
-        assert spec.prior is not None
+    def __init__(self, spec: StudySpec, folder: Path, seed: int, lenders: Sequence[Lender] = ()) -> None:
+        assert spec.prior is not None and spec.tokens is not None
         self.spec = spec
-        self.source = source
+        self.source = source = spec.tokens
         self.seed = seed
         self.cues = source.cues
-        self.recipes = recipes_of(spec.listeners, CUE_MODELS)
-        corrections = {
-            own.family: own.parameters["correction"] for own in self.recipes if "correction" in own.parameters
-        }
+        self.recipes = recipes_of(spec, lenders, CUE_MODELS)
+        families = {recipe.family: recipe for recipe in self.recipes}
+        wanted = {name: correction_for(recipe, spec) for name, recipe in families.items()}
+        corrections = {name: own for name, own in wanted.items() if own is not None}
         self._is_corrected = bool(spec.correction or corrections)
         self.table = read_tokens(spec, source, folder, [spec.correction, *corrections.values()])
-        corrected, self.context_effects = correct(self.table.frame, self.cues, spec.correction, seed)
+        corrected, self.context_effects, centre = correct(self.table.frame, self.cues, spec.correction, seed)
 
         complete = ~np.isnan(corrected).any(axis=1)
         stated = spec.prior.model_dump()["categories"]
@@ -74,24 +76,48 @@ class Cues(Kind):
         # The columns with cues as some listener hears them.
         self._heard_columns = list(self.cues)
 
-        def listeners(tokens: pd.DataFrame, columns: dict[str, str] | None = None) -> CueListeners:
+        def listeners(tokens: pd.DataFrame, centre: pd.Series | None) -> CueListeners:
             familiar = tokens[familiar_rows] if spec.prior and spec.prior.familiar else None
             prior = None if stated else tokens[self.prior_rows]
-            return CueListeners(self.cues, prior, stated, familiar, folder, seed, columns)
+            return CueListeners(self.cues, prior, stated, familiar, folder, seed, centre)
 
-        self.listeners = listeners(self.tokens)
+        self.listeners = listeners(self.tokens, centre)
         self.prior = self.listeners.rows
-        self._with_own_correction = {}
+        # For those with a correction of their own, or from another study.
+        self._special = {name: self._borrowed(own, own.lender) for name, own in families.items() if own.lender}
         for name, correction in corrections.items():
             columns = own_columns(self.cues, name)
+            lent = self._special.get(name)
             with about(f"listeners.{name}"):
-                self.tokens[list(columns.values())], _ = correct(self.table.frame, self.cues, correction, seed)
+                own = correct(self.table.frame, self.cues, correction, seed, lent.centre if lent else None)
+            self.tokens[list(columns.values())] = own.values
             self._heard_columns += columns.values()
-            self._with_own_correction[name] = listeners(with_own_cues(self.tokens, columns), columns)
+            maker = lent or listeners(with_own_cues(self.tokens, columns), own.centre)
+            self._special[name] = replace(maker, own_columns=columns)
         # A row for each stimulus. They start as the tokens, and trials that carry their own cues add to them.
         self._measured = self.rows
         self._corrected = self.tokens
         self.stimuli = self._labels(self.rows, self.tokens)
+
+    def _borrowed(self, recipe: Recipe, lender: Lender) -> CueListeners:
+        """A listener brings its own earlier experience."""
+        theirs = lender.spec
+        assert theirs.prior is not None and theirs.tokens is not None
+        with about(lender.name):
+            require_same_cues(theirs, self.spec)
+            correction = recipe.parameters.get("correction", theirs.correction)
+            if theirs.prior.where or theirs.prior.familiar or correction.center_talkers:
+                origin = Cues(theirs, lender.folder, self.seed)
+                maker = replace(origin._listeners_like(recipe), own_columns=None, hashes=origin.hashes)
+            else:
+                stated = theirs.prior.model_dump()["categories"]
+                maker = CueListeners(theirs.tokens.cues, None, stated, None, lender.folder, self.seed)
+            if (known := maker.prior.gaussians.categories) != self.categories:
+                raise InputError(
+                    f"its listeners know the categories {listing(known)}, but this study has "
+                    f"{listing(self.categories)}. Give it the same; values can rename them."
+                )
+        return maker
 
     @property
     def units(self) -> dict[str, str]:
@@ -99,7 +125,7 @@ class Cues(Kind):
 
     @property
     def hashes(self) -> dict[Path, str]:
-        every = [self.listeners, *self._with_own_correction.values()]
+        every = [self.listeners, *self._special.values()]
         return self.table.hashes | {path: digest for own in every for path, digest in own.hashes.items()}
 
     @property
@@ -142,6 +168,11 @@ class Cues(Kind):
     def as_heard(self, stimuli: Integers) -> pd.DataFrame:
         """These stimuli, with their cues corrected."""
         return self._of(self._corrected, stimuli)
+
+    def sounds(self, stimuli: Integers) -> Integers:
+        tokens = self.as_heard(stimuli)
+        audible = [*self._heard_columns, *tokens.columns.intersection(["talker", "options"])]
+        return tokens.groupby(audible, sort=False, dropna=False).ngroup().to_numpy()
 
     def _of(self, table: pd.DataFrame, stimuli: Integers) -> pd.DataFrame:
         rows = table.iloc[stimuli]
@@ -210,7 +241,7 @@ class Cues(Kind):
         return notes
 
     def _listeners_like(self, recipe: Recipe) -> CueListeners:
-        return self._with_own_correction.get(recipe.family, self.listeners)
+        return self._special.get(recipe.family, self.listeners)
 
     def listener(self, recipe: Recipe) -> Listener:
         return self._listeners_like(recipe).make(recipe)
@@ -226,7 +257,30 @@ class Cues(Kind):
         return self._listeners_like(recipe).halved(recipe, rng)
 
     def free(self, recipe: Recipe) -> Free:
-        return self._listeners_like(recipe).free(recipe) if recipe.parameters.get("free") else super().free(recipe)
+        return self._listeners_like(recipe).free(recipe) if "free" in recipe.parameters else super().free(recipe)
+
+    def exposure_range(self, recipe: Recipe, schedule: Schedule) -> dict[str, tuple[float, float]]:
+        return extrapolation.ranges(self._exposures(recipe, schedule))
+
+    def cautions(self, schedule: Schedule) -> list[str]:
+        lines = []
+        for recipe in {recipe.family: recipe for recipe in self.recipes if recipe.is_fitted}.values():
+            if "fitted_on" in recipe.parameters:
+                prior = self._listeners_like(recipe).prior.gaussians
+                within = dict(zip(prior.cues, np.sqrt(np.diag(prior.within))))
+                lists = self._exposures(recipe, schedule)
+                lines += extrapolation.caution(recipe.family, recipe.parameters["fitted_on"], lists, within)
+            elif recipe.lender:
+                lines.append(
+                    f"{quoted(recipe.family)} has no record of the exposure that it was fitted on, so this one may "
+                    "lie outside it. Fit it again to find out."
+                )
+        return lines
+
+    def _exposures(self, recipe: Recipe, schedule: Schedule) -> pd.DataFrame:
+        tokens = self.as_heard(schedule.heard["stimulus"].to_numpy())
+        columns = self._listeners_like(recipe).own_columns or {}
+        return extrapolation.described(schedule.heard, with_own_cues(tokens, columns)[self.cues])
 
     def presented(self, trials: pd.DataFrame) -> tuple[pd.DataFrame, Integers]:
         rows = self.as_heard(trials["stimulus"].to_numpy())

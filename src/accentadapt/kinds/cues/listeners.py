@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import islice, tee
 from pathlib import Path
 from typing import TypeVar
@@ -17,29 +17,35 @@ from accentadapt.cues.observer import FixedListener
 from accentadapt.cues.parameters import FreeParameters, with_beliefs
 from accentadapt.cues.prior import Prior
 from accentadapt.cues.tokens import Tokens
-from accentadapt.design.recipes import Recipe
-from accentadapt.design.sources import open_source
-from accentadapt.design.spec import Source
-from accentadapt.errors import InputError, about, listing, quoted
-from accentadapt.files.numbers import read_numbers
+from accentadapt.design.recipes import Fittable, Recipe
+from accentadapt.errors import InputError, about, listing
 from accentadapt.kinds.base import Free, Plausible
+from accentadapt.kinds.cues.crowd import Crowds
+from accentadapt.kinds.cues.free import FreeCues
 from accentadapt.kinds.cues.models import CUE_MODELS
 from accentadapt.kinds.cues.own_correction import OwnCorrection
-from accentadapt.listener import Listener
+from accentadapt.kinds.draws import read_draws
+from accentadapt.listener import BatchedListener, Listener
+from accentadapt.stats.lattice import even_sample
 from accentadapt.stats.resampling import NestedBootstrap
 
 T = TypeVar("T")
 
 # These have a value from the prior, even where the study gives none.
 _ALWAYS_SET = ("means", "covariances", "category_priors")
-_NOT_OPTIONS = ("free", "posterior", "fitted_to", "correction")
+_NOT_OPTIONS = (*Fittable.model_fields, "by_participant", "leeway", "correction")
 _MOST_REDRAWS = 200
 _AVERAGED_DRAWS = 200
+# So many people stand for all participants, under each draw of their spread.
+_CROWD = 24
 
 
 @dataclass(frozen=True, eq=False)
 class CueListeners:
-    """`rows` are the prior's, unless its categories are `stated`. A correction of their own gives `own_columns`."""
+    """`rows` are the prior's, unless its categories are `stated`.
+
+    Any talkers were centred on the `centre`. A correction of the listeners' own gives `own_columns`.
+    """
 
     cues: list[str]
     rows: pd.DataFrame | None
@@ -47,6 +53,7 @@ class CueListeners:
     familiar: pd.DataFrame | None
     folder: Path
     seed: int
+    centre: pd.Series | None = None
     own_columns: dict[str, str] | None = None
     hashes: dict[Path, str] = field(default_factory=dict)
     _gaussians_by_seed: dict[int, Iterator[Gaussians]] = field(default_factory=dict)
@@ -63,21 +70,23 @@ class CueListeners:
         return Tokens.of(self.rows, self.cues)
 
     def make(self, recipe: Recipe) -> Listener:
-        """The listener before exposure. A fitted one is a batch of its draws, whose predictions are averaged."""
+        """The listener before exposure. A fitted one is a batch of its draws, whose predictions are averaged.
+
+        If participants differ, each of those is also another person.
+        """
         if recipe.own is not None:
             return recipe.make_own(self.rows)
-        return self._fitted(recipe, slice(_AVERAGED_DRAWS)) if recipe.is_fitted else self._build(recipe)
+        if not recipe.is_fitted:
+            return self._build(recipe)
+        draws = len(self._posterior(recipe))
+        if not recipe.has_participants:
+            return self._fitted(recipe, np.arange(min(draws, _AVERAGED_DRAWS)))
+        return self._fitted(recipe, np.arange(_AVERAGED_DRAWS) % draws, self._departures(recipe, _AVERAGED_DRAWS))
 
     def free(self, recipe: Recipe) -> Free:
-        parameters = self._parameters(recipe)
         # An exemplar listener sets each trial against every token that it has stored.
         stored = len(self.tokens) if recipe.model == "exemplar" else len(self.prior.gaussians.categories)
-        return Free(
-            size=parameters.size,
-            named=lambda z: parameters.named(parameters.options(z)),
-            listener=lambda z: self._build(recipe, parameters.options(z)),
-            cost=stored * len(self.cues),
-        )
+        return FreeCues(self._parameters(recipe), partial(self._build, recipe), cost=stored * len(self.cues))
 
     def varies(self, recipe: Recipe) -> bool:
         """Whether there is anything to redraw: a fit's posterior, or the prior's sample."""
@@ -85,6 +94,8 @@ class CueListeners:
 
     def plausible(self, recipe: Recipe, count: int, batch: int, seed: int) -> Iterator[Plausible]:
         """A fit's draws, or else listeners from resampling the prior's talkers, and their tokens within category."""
+        if recipe.has_participants:
+            batch = max(batch // _CROWD, 1)
         sizes = [min(batch, count - start) for start in range(0, count, batch)]
         if not self.varies(recipe):
             yield Plausible(self.make(recipe), count)
@@ -93,7 +104,7 @@ class CueListeners:
             total = len(self._posterior(recipe))
             order = (seed % 2 * (total // 2) + np.arange(count)) % total
             for rows in np.split(order, np.cumsum(sizes)[:-1]):
-                yield Plausible(self._fitted(recipe, rows), len(rows))
+                yield Plausible(self._on_average(recipe, rows), len(rows))
         elif _needs_only_gaussians(recipe):
             resampled = self._resampled_gaussians(seed)
             for size in sizes:
@@ -125,7 +136,7 @@ class CueListeners:
 
     def _build(
         self, recipe: Recipe, fitted: Mapping[str, object] | None = None, prior: Prior | None = None
-    ) -> Listener:
+    ) -> BatchedListener:
         given = {name: value for name, value in recipe.parameters.items() if name not in _NOT_OPTIONS}
         given |= fitted or {}
         if unset := set(recipe.parameters.get("free", ())) - {*given, *_ALWAYS_SET}:
@@ -185,27 +196,30 @@ class CueListeners:
         raise InputError("the prior has too few different tokens to be resampled. Add tokens, or use fewer cues.")
 
     def _parameters(self, recipe: Recipe) -> FreeParameters:
-        return FreeParameters(recipe.parameters["free"], self.prior.gaussians)
+        given = recipe.parameters
+        return FreeParameters(given["free"], self.prior.gaussians, given.get("by_participant", ()), given.get("leeway"))
 
-    def _fitted(self, recipe: Recipe, rows: Integers | slice) -> Listener:
-        draws: dict[str, Floats] = {name: column.to_numpy()[rows] for name, column in self._posterior(recipe).items()}
-        with about(f"listeners.{recipe.name}"):
-            fitted = self._parameters(recipe).from_named(draws)
-        return self._build(recipe, fitted)
+    def _on_average(self, recipe: Recipe, rows: Integers) -> Listener:
+        """A member for each of these draws, which responds as all its participants would together."""
+        if not recipe.has_participants:
+            return self._fitted(recipe, rows)
+        departures = np.tile(self._departures(recipe, _CROWD), (len(rows), 1))
+        return Crowds(self._fitted(recipe, np.repeat(rows, _CROWD), departures), _CROWD)
+
+    def _departures(self, recipe: Recipe, people: int) -> Floats:
+        return even_sample(people, len(self._parameters(recipe).varying))
+
+    def _fitted(self, recipe: Recipe, rows: Integers, departures: Floats | None = None) -> BatchedListener:
+        parameters = self._parameters(recipe)
+        values: dict[str, Floats] = {name: column.to_numpy()[rows] for name, column in self._posterior(recipe).items()}
+        if departures is not None:
+            values = parameters.of_participants(values, departures)
+        return self._build(recipe, parameters.from_named(values))
 
     def _posterior(self, recipe: Recipe) -> pd.DataFrame:
         if recipe.name not in self._draws:
-            table = open_source(Source(file=recipe.parameters["posterior"]), self.folder, ["listener"])
-            listeners = table.frame["listener"]
-            rows = table.frame[listeners == recipe.name].drop(columns="listener")
-            with about(table.name):
-                if rows.empty:
-                    raise InputError(
-                        f"there are no draws of {quoted(recipe.name)}, only of {listing(listeners.unique())}."
-                    )
-                draws = pd.DataFrame(read_numbers(rows, list(rows), "."), columns=list(rows))
-            # The empty columns are other listeners' parameters.
-            self._draws[recipe.name] = draws.dropna(axis=1)
+            table = read_draws(recipe, self.folder, self._parameters(recipe).names)
+            self._draws[recipe.name] = table.frame
             self.hashes.update(table.hashes)
         return self._draws[recipe.name]
 

@@ -10,9 +10,9 @@ from accentadapt.cues.exemplar import ExemplarListener
 from accentadapt.cues.observer import FixedListener, IdealObserver
 from accentadapt.cues.options import Unlabelled
 from accentadapt.cues.talkers import TalkerHierarchy
-from accentadapt.design.schema import Count, Distinct, Label, Number, Positive, Settings
-from accentadapt.design.spec import Correction, File
-from accentadapt.errors import listing, nearest, quoted
+from accentadapt.design.recipes import Fittable
+from accentadapt.design.schema import Count, Distinct, Label, Number, Positive, listed
+from accentadapt.design.spec import Correction
 
 Confidence = Annotated[float, Field(strict=True, gt=0)]
 Share = Annotated[Number, Field(ge=0, le=1)]
@@ -26,9 +26,8 @@ def _noise(value: object) -> object:
         raise ValueError("give an SD, a table of SDs by cue, or a covariance matrix") from None
 
 
-class CueModel(Settings):
+class CueModel(Fittable):
     listener: ClassVar[type[CueListener]]
-    fittable: ClassVar[tuple[str, ...]]
 
     correction: Correction | None = None
     category_priors: dict[Label, Positive] | None = None
@@ -48,18 +47,23 @@ class CueModel(Settings):
     tolerance: Confidence | None = None
     unlabelled: Unlabelled = "posterior"
     learn_in_test: bool = False
-    free: Distinct[str] | None = None
-    posterior: File = None
-    fitted_to: str | None = None
+    by_participant: Distinct[str] | None = None
+    leeway: Positive | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _what_varies_is_free(cls, given: object) -> object:
+        if not isinstance(given, dict) or not isinstance(given.get("by_participant"), str | list | tuple):
+            return given
+        free = listed(given.get("free") or [])
+        more = [name for name in cls.fittable if name in listed(given["by_participant"]) and name not in free]
+        return given | {"free": free + more or None}
 
     @model_validator(mode="after")
-    def _free_can_be_fitted(self) -> Self:
-        for name in set(self.free or ()) - set(self.fittable):
-            raise ValueError(
-                f"free names {quoted(name)}.{nearest(name, self.fittable)} This model can fit {listing(self.fittable)}"
-            )
-        if self.posterior is not None and not self.free:
-            raise ValueError("posterior goes with the free that it was fitted with")
+    def _fit_has_a_use_for_these(self) -> Self:
+        self._require_fittable("by_participant", self.by_participant)
+        if self.leeway is not None and not {"means", "covariances"} & set(self.free or ()):
+            raise ValueError('leeway is how far fit may move the prior, so put "means" or "covariances" in free')
         return self
 
 

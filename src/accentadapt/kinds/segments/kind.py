@@ -3,21 +3,24 @@
 from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
+from typing import cast
 
 import numpy as np
 import pandas as pd
 
 from accentadapt.arrays import Floats, Integers, Mask
-from accentadapt.design.recipes import Recipe, recipes_of
+from accentadapt.design.recipes import Fittable, Lender, Recipe, recipes_of
 from accentadapt.design.schedule import Schedule
-from accentadapt.design.spec import StudySpec, TranscriptionSource
+from accentadapt.design.spec import StudySpec
 from accentadapt.design.stimuli import find_rows, stimulus_table
 from accentadapt.design.where import Clauses, matching
 from accentadapt.errors import InputError, about, counted, quoted
 from accentadapt.files.tables import Table
-from accentadapt.kinds.base import Kind, Predicted, Scores
+from accentadapt.kinds.base import Free, Kind, Predicted, Scores
+from accentadapt.kinds.draws import read_draws
 from accentadapt.kinds.forecast import Forecast
 from accentadapt.kinds.segments.details import segment_details
+from accentadapt.kinds.segments.free import FreeSegments
 from accentadapt.kinds.segments.models import SEGMENT_MODELS
 from accentadapt.kinds.segments.scoring import segment_scores
 from accentadapt.kinds.segments.transcriptions import Corpus
@@ -39,9 +42,12 @@ class Segments(Kind):
     noun = "sentence"
     digits = 1
 
-    def __init__(self, spec: StudySpec, source: TranscriptionSource, folder: Path) -> None:
-        self.recipes = recipes_of(spec.listeners, SEGMENT_MODELS)
-        self.corpus = Corpus.read(source, folder, spec.selecting_columns())
+    def __init__(self, spec: StudySpec, folder: Path, lenders: Sequence[Lender] = ()) -> None:
+        assert spec.transcriptions is not None
+        self.recipes = recipes_of(spec, lenders, SEGMENT_MODELS)
+        self._folder = folder
+        self._draws_read: dict[Path, str] = {}
+        self.corpus = Corpus.read(spec.transcriptions, folder, spec.selecting_columns())
         self.rows = self.corpus.words
         with about("prior"):
             self.prior_rows = matching(self.rows, (spec.prior and spec.prior.where) or [])
@@ -57,7 +63,7 @@ class Segments(Kind):
 
     @property
     def hashes(self) -> dict[Path, str]:
-        return self.corpus.hashes
+        return self.corpus.hashes | self._draws_read
 
     def select(self, where: Clauses) -> Integers:
         picked = self._by_sentence(np.flatnonzero(matching(self.rows, where)))
@@ -122,7 +128,19 @@ class Segments(Kind):
         if recipe.own is not None:
             return recipe.make_own(self.rows[:0])
         untested = self.rows if self._tested is None else self.rows.drop(index=self.rows.index[self._tested])
-        return SEGMENT_MODELS[recipe.model].listener.from_words(self.rows, learn_from=untested, **recipe.parameters)
+        given = {name: value for name, value in recipe.parameters.items() if name not in Fittable.model_fields}
+        if recipe.is_fitted:
+            draws = read_draws(
+                recipe, recipe.lender.folder if recipe.lender else self._folder, recipe.parameters["free"]
+            )
+            self._draws_read |= draws.hashes
+            given |= draws.frame.median().to_dict()
+        return SEGMENT_MODELS[recipe.model].listener.from_words(self.rows, learn_from=untested, **given)
+
+    def free(self, recipe: Recipe) -> Free:
+        if "free" not in recipe.parameters:
+            return super().free(recipe)
+        return FreeSegments(cast(HierarchicalListener, self.listener(recipe)), recipe.parameters["free"])
 
     def listener(self, recipe: Recipe) -> Listener:
         prior = self.rows[self.prior_rows]

@@ -57,6 +57,10 @@ class Link(ABC):
     ) -> Floats:
         """The mean response on the scale of the analysis, before participants and items add their `variance`."""
 
+    def lapses(self, listener: Expectation, trials: pd.DataFrame) -> Floats | None:
+        """(...): each listener's lapse rate, if its `levels` leave that out."""
+        return None
+
     def ease(self, listener: Expectation, trials: pd.DataFrame) -> Floats:
         """What participants are more or less sensitive to, where there are not two categories. Its SD is 1."""
         return (listener.unexposed - listener.unexposed.mean()) / (listener.unexposed.std() or 1)

@@ -95,6 +95,9 @@ class AlongContinuum(Link):
         mean = lines.mean(axis=-2, keepdims=True)
         return variation.bias + fitter.log_odds(variation.sharpness * mean + scale * (lines - mean))
 
+    def lapses(self, listener: Expectation, trials: pd.DataFrame) -> Floats:
+        return CurveFitter(trials, self.continuum)(listener.at(1)).lapse
+
     def ease(self, listener: Expectation, trials: pd.DataFrame) -> Floats:
         return self.continuum.centred(trials) / self.continuum.spread
 

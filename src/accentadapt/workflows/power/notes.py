@@ -3,7 +3,7 @@
 import pandas as pd
 
 from accentadapt.analysis.pilot import given_variation
-from accentadapt.errors import quoted
+from accentadapt.errors import listing, quoted
 from accentadapt.phrases import proportion
 from accentadapt.workflows.power.answer import Found
 
@@ -39,6 +39,12 @@ def _variation_notes(found: Found) -> list[str]:
     template = found.template
     task = template.experiment.planned_task
     notes = []
+    if (recipe := template.experiment.recipes[0]).has_participants:
+        varying = listing(recipe.parameters["by_participant"], quote=False)
+        notes.append(
+            f"For the listener’s effects, each participant has their own {varying}, from the fitted spread. "
+            "Whatever that leaves of the usual variation between people is added."
+        )
     slope = task.link.given_slope(found.variation.model_dump())
     if slope and slope.estimate <= 0:
         notes.append(f"The slope on predictions is {proportion(slope.estimate)}, so responses go against the listener.")

@@ -78,8 +78,7 @@ class Sampler:
         person = np.tile(person[is_tested], self.copies)
 
         levels = np.array([effect.levels[listener, rows] for effect in plan.effects])
-        means = levels + population.departures(rows, person, rng)
-        scores = population.task.draw(means, self.repeats[rows], population.variation, rng)
+        scores = population.scores(levels, rows, person, self.repeats[rows], rng)
         return Sample(rows, person, self.repeats[rows], scores)
 
     def _participants(self, count: int, rng: np.random.Generator) -> tuple[Integers, Integers]:

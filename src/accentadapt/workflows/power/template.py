@@ -61,8 +61,12 @@ class Template:
         return bool((self.schedule.trials["role"] == EXPOSURE).any())
 
     @cached_property
+    def _expectations(self) -> Expectations:
+        return Expectations(self.experiment, self.schedule)
+
+    @cached_property
     def _whole(self) -> Expectation:
-        return Expectations(self.experiment, self.schedule).expected()
+        return self._expectations.expected()
 
     @cached_property
     def expected(self) -> Expectation:
@@ -73,10 +77,14 @@ class Template:
         """(outcomes, rows): all that the listener predicts, and not just for what each trial asks about."""
         return self._cells.mean(self._whole.at(1)[:, self._used])
 
-    def population(self, measured: Variation | None) -> Population:
+    def population(self, measured: Variation | None, *, with_spread: bool = True) -> Population:
         """Those who vary as a pilot `measured`, or by default, wherever the study does not say."""
         variation = planned_variation(self.experiment, measured, self.expected, self.trials)
-        return Population.of(self.experiment.planned_task, variation, self.outcome, self.trials, self.expected)
+        people = self._expectations.of_participants() if with_spread else None
+        task = self.experiment.planned_task
+        return Population.of(
+            task, variation, self.outcome, self.trials, self.expected, people and self._of_rows(people)
+        )
 
     def listeners(self, *, vary: bool) -> Expectation:
         """(listeners, rows). Those that `vary` are from resamples of the prior, or a fit's draws."""

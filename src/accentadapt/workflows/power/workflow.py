@@ -187,7 +187,8 @@ def _own_analysis(settings: Power, template: Template, sampler: Sampler, populat
     assert settings.formula is not None and settings.term is not None
     # Participants and items that do not differ show the direction of the listener's effect most clearly.
     alike = {name: 0.0 for name in Variation.model_fields if name.endswith("_sd") and name != "residual_sd"}
-    population = replace(population, variation=population.variation.model_copy(update=alike))
+    variation = population.variation.model_copy(update=alike)
+    population = replace(population, variation=variation, spread=None, beyond_spread=variation)
     effects = of_listener(template, population, template.listeners(vary=False), [1.0], None)
     participants = max(_EXAMPLE_TRIALS // sum(len(lists[0]) for lists in template.lists), 3)
     example = replace(sampler, copies=1).draw(Plan(participants, template.units, effects), np.random.default_rng(0))
@@ -249,7 +250,7 @@ def _sample_sizes(
     counts = {effect: grid[grid["effect_scale"] == effect.scale] for effect in effects}
     own = []
     if setting.pilot and setting.predicted:
-        own = of_pilot(setting.pilot, template.population(setting.pilot.spreads), setting.predicted)
+        own = of_pilot(setting.pilot, template.population(setting.pilot.spreads, with_spread=False), setting.predicted)
     if own:
         simulated = simulator.run(_at_every_size(template, own), count)
         counts = {effect: simulated[simulated["source"] == effect.source] for effect in own} | counts

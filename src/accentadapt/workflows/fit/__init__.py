@@ -1,0 +1,1 @@
+"""`fit`: which parameters, and which listener, explain the responses?"""
