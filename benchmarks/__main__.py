@@ -3,7 +3,19 @@ from importlib import import_module
 
 from threadpoolctl import threadpool_limits
 
-NAMES = ["observer", "hierarchy", "alignment", "mixed", "formulas", "lapses", "fitting", "power", "workflows"]
+NAMES = [
+    "observer",
+    "hierarchy",
+    "alignment",
+    "mixed",
+    "formulas",
+    "lapses",
+    "fitting",
+    "participants",
+    "trials",
+    "power",
+    "workflows",
+]
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(prog="python -m benchmarks")

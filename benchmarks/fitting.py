@@ -88,20 +88,19 @@ def run(seed):
             sample(likelihood, likelihood.size, seed, 100)  # so that loading libraries is not timed
         start = time.process_time()
         ours = sample(likelihood, likelihood.size, seed)
-        seconds, theirs = time.process_time() - start, None
-        if sampled := stan("adaptor", stan_data(likelihood), 4, 1000, 1000, seed):
-            z = np.array([chain.filter(regex=r"^z\.") for chain in sampled[1]])
-            ess = array_stats.ess(z, chain_axis=0, draw_axis=1)
-            theirs, sd = 1000 * sampled[0] / ess.min(), z.std(axis=(0, 1))
-            shift, spread = np.abs(ours.z.mean(axis=(0, 1)) - z.mean(axis=(0, 1))) / sd, ours.z.std(axis=(0, 1)) / sd
-            print(
-                f"{name}: means differ by at most {shift.max():.2f} SD (CmdStan's error: "
-                f"{ess.min() ** -0.5:.2f}); SDs are {spread.min():.2f} to {spread.max():.2f} of CmdStan's"
-            )
-        report(
-            f"{name}, 1,000 effective draws of the worst parameter",
-            1000 * seconds / ours.ess.min(),
-            "CmdStan",
-            theirs,
-            20,
+        against_stan(name, ours, time.process_time() - start, "adaptor", stan_data(likelihood), seed)
+
+
+def against_stan(name, ours, seconds, model, data, seed):
+    theirs = None
+    if sampled := stan(model, data, 4, 1000, 1000, seed):
+        z = np.array([chain.filter(regex=r"^z\.") for chain in sampled[1]])
+        ess = array_stats.ess(z, chain_axis=0, draw_axis=1)
+        theirs, sd = 1000 * sampled[0] / ess.min(), z.std(axis=(0, 1))
+        shift, spread = np.abs(ours.z.mean(axis=(0, 1)) - z.mean(axis=(0, 1))) / sd, ours.z.std(axis=(0, 1)) / sd
+        print(
+            f"{name}: means differ by at most {shift.max():.2f} SD (CmdStan's error: "
+            f"{ess.min() ** -0.5:.2f}); SDs are {spread.min():.2f} to {spread.max():.2f} of CmdStan's"
         )
+    what = f"{name}, 1,000 effective draws of the worst parameter"
+    report(what, 1000 * seconds / ours.ess.min(), "CmdStan", theirs, 20)

@@ -1,4 +1,4 @@
-"""Running the peers that are not Python: CmdStan (set CMDSTAN to its folder) and R (Rscript on the PATH)."""
+"""Running the peers: CmdStan (set CMDSTAN to its folder), R (Rscript on the PATH), and our own last release."""
 
 import json
 import os
@@ -6,11 +6,23 @@ import resource
 import shutil
 import subprocess
 import tempfile
+from contextlib import contextmanager
 from pathlib import Path
 
 import pandas as pd
 
 HERE = Path(__file__).parent
+SOURCE = HERE.parent / "src"
+RELEASE = "224d287"
+
+
+@contextmanager
+def released_source():
+    """A folder from which version 0.1.0 can be imported."""
+    with tempfile.TemporaryDirectory() as folder:
+        archive = subprocess.run(["git", "archive", RELEASE, "src"], cwd=HERE.parent, check=True, capture_output=True)
+        subprocess.run(["tar", "-x", "-C", folder], input=archive.stdout, check=True)
+        yield Path(folder) / "src"
 
 
 def child_seconds(command, **options):

@@ -1,18 +1,14 @@
 """A power run against the same loop in lme4, on one core and on two, and its memory."""
 
-import subprocess
 import sys
-import tempfile
 import time
 from functools import partial
-from pathlib import Path
 
 import accentadapt as aa
 from accentadapt.examples import EXAMPLES
-from benchmarks.peers import child_seconds, lme4
+from benchmarks.peers import SOURCE, child_seconds, lme4, released_source
 from benchmarks.timing import SHARED, peak_megabytes, report
 
-RELEASE = "224d287"
 # So low a target is met at once, and no other size is simulated.
 GRID = {"participants": 24, "target": 0.051, "test_items": [], "exposure": []}
 
@@ -41,12 +37,9 @@ def english(source):
 
 
 def against_the_release():
-    root = Path(__file__).parents[1]
-    with tempfile.TemporaryDirectory() as folder:
-        archive = subprocess.run(["git", "archive", RELEASE, "src"], cwd=root, check=True, capture_output=True)
-        subprocess.run(["tar", "-x", "-C", folder], input=archive.stdout, check=True)
-        before, _ = english(Path(folder) / "src")
-    now, answer = english(root / "src")
+    with released_source() as released:
+        before, _ = english(released)
+    now, answer = english(SOURCE)
     report("power on the English study", now, "version 0.1.0", before, 4)
     print(answer)
 

@@ -164,7 +164,7 @@ def _log_gamma_ratio(a: Array, D: int) -> Array:
         return logs
     # Stirling's series for Γ(b + ½)/Γ(b) is good to 1e-12 from b = 9, and the recurrence brings it down to a.
     b = a
-    if steps := int(np.clip(np.ceil(9 - np.nan_to_num(a.min())), 0, 8)):
+    if steps := np.count_nonzero(np.fmin.reduce(a, axis=None) + np.arange(8) < 9):
         b = a + steps
         ratio = np.sqrt(b / a)
         for k in range(steps):

@@ -149,7 +149,8 @@ class FreeParameters:
         categories = self.start.categories
         within = dict(zip(cues, np.sqrt(np.diag(self.start.within))))
         found = []
-        for name in self.by_participant:
+        # A lapse rate comes last, so that a lattice's nodes that differ only in it are neighbours.
+        for name in sorted(self.by_participant, key=lambda name: name == "lapse"):
             if name == "means":
                 found += [Varying(f"mean[{c}, {cue}]", CUE_UNITS, within[cue]) for c in categories for cue in cues]
             elif name == "covariances":

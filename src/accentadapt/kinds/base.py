@@ -50,9 +50,13 @@ class Free:
         """Each parameter's values. Without departures, they are the typical participant's."""
         return {}
 
-    def listener(self, z: Floats, departures: Floats | None = None) -> Listener:
-        """The batch of listeners with those values, before exposure."""
+    def listener(self, z: Floats) -> Listener:
+        """The typical participant before exposure: a batch with a member for each z, if there can be one."""
         return self._listener
+
+    def predictions(self, z: Floats, departures: Floats, run: Callable[[Listener], Floats]) -> Floats:
+        """(members, outcomes, cells), where `run` gives that for a batch of listeners."""
+        return run(self._listener)
 
     def meaning(self, name: str) -> tuple[str, str]:
         """A parameter in words: those before its value, and those after."""

@@ -41,21 +41,29 @@ class Round(NamedTuple):
         return _effective_size(softmax(self.log_weights)) / len(self.z)
 
     def chains(self, count: int, rng: np.random.Generator) -> Floats:
-        """(steps, chains, parameters): Metropolis-Hastings chains that are offered these draws in turn."""
-        log_weights = self.log_weights
-        current = rng.choice(len(self.z), count, p=softmax(log_weights))
-        steps = []
-        for offered in np.arange(len(self.z) // count * count).reshape(-1, count):
-            is_taken = -rng.exponential(size=count) < log_weights[offered] - log_weights[current]
-            current = np.where(is_taken, offered, current)
-            steps.append(current)
-        return self.z[np.array(steps)]
+        """(steps, chains, parameters): the draws in turn, each repeated by its weight (Andral et al. 2024).
+
+        Repeats stand together, as they do in any chain that refuses a move, so the usual diagnostics see them.
+        """
+        length = len(self.z) // count * count
+        marks = (rng.random() + np.arange(length)) / length
+        drawn = np.searchsorted(np.cumsum(softmax(self.log_weights))[:-1], marks)
+        return self.z[drawn.reshape(count, -1).T]
 
 
 class Search:
-    """Its mixture is close to prior × likelihood^`power`. The `size` parameters are standard normal under the prior."""
+    """Its mixture is close to prior × likelihood^`power`. The `size` parameters are standard normal under the prior.
 
-    def __init__(self, log_likelihood: Callable[[Floats], Floats], size: int, rng: np.random.Generator) -> None:
+    Points that are `near` the posterior save it the way there.
+    """
+
+    def __init__(
+        self,
+        log_likelihood: Callable[[Floats], Floats],
+        size: int,
+        rng: np.random.Generator,
+        near: Floats | None = None,
+    ) -> None:
         self._log_likelihood = log_likelihood
         self._size = size
         self._rng = rng
@@ -63,14 +71,17 @@ class Search:
         self.mixture = Mixture.standard(size)
         self.power = 0.0
         self.round_size = round_size(size)
+        if near is not None:
+            self.mixture = self.mixture.refitted(near, 1, rng).refitted(near, 3, rng)
+            self.power = 1.0
 
     def temper(self) -> None:
         """Go on until the power is 1. A very awkward posterior is left short of that."""
         for _ in range(_MOST_ROUNDS):
-            self.draw(self.round_size)
-            self.learn()
             if self.power == 1:
                 return
+            self.draw(self.round_size)
+            self.learn()
 
     def draw(self, count: int) -> Round:
         proposal = self.mixture.with_tails(**_TAILS)
@@ -78,14 +89,23 @@ class Search:
         self._rounds.append(Round(proposal, z, self._log_likelihood(z)))
         return self._rounds[-1]
 
-    def learn(self) -> None:
+    def resampled(self, count: int) -> tuple[Floats, float]:
+        """Draws from the recent rounds, by their weights at the present power; and how many those are worth."""
+        z, from_prior, values = self._pooled()
+        weights = softmax(from_prior + self.power * values)
+        return self._rng.choice(z, count, p=weights), _effective_size(weights)
+
+    def _pooled(self) -> tuple[Floats, Floats, Floats]:
+        """The rounds as one sample from all their proposals: its draws, log weights for the prior, and values."""
         z = np.concatenate([own.z for own in self._rounds])
         values = np.concatenate([own.values for own in self._rounds])
-        # The rounds together are one sample, from the mixture of their proposals.
         proposed = logsumexp([own.proposal.log_density(z) + np.log(len(own.z)) for own in self._rounds], axis=0)
-        from_prior = _log_prior(z) - proposed
+        return z, _log_prior(z) - proposed, values - values.max()
+
+    def learn(self) -> None:
+        z, from_prior, values = self._pooled()
         for power in [1.0, *(self.power + (1 - self.power) * 0.8 ** np.arange(1, 80))]:
-            weights = softmax(from_prior + power * (values - values.max()))
+            weights = softmax(from_prior + power * values)
             if _effective_size(weights) > _USEFUL_SHARE * self.round_size:
                 break
         self.power = power

@@ -10,10 +10,10 @@ from scipy.special import log_softmax, ndtri
 
 from accentadapt.arrays import Floats
 
-# In SDs. Fewer than one participant in 2,000 is further out, even in four dimensions.
-_RADIUS = 4.5
-_WIDEST_STEP = 1.5
-_FINER = 0.75
+# In SDs. In two dimensions, one participant in 5,000 is further out.
+_RADIUS = 4.15
+_WIDEST_STEP = 1.375
+_FINER = 0.8
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """Posterior draws from a likelihood that is evaluated for many parameter values at once.
 
 Parameters are standard normal under the prior. A posterior of few parameters can often be matched so closely by a
-mixture that chains need only be offered draws from that. Others have funnels and minor modes that such chains never
+mixture that its draws need only be weighted. Others have funnels and minor modes that such draws never
 find, so a population is first tempered from the prior to the posterior. emcee's chains then start from it, with local
 moves as well. ArviZ judges either sort.
 """
@@ -14,7 +14,7 @@ import numpy as np
 
 from accentadapt.arrays import Array, group_means
 from accentadapt.errors import ConvergenceError
-from accentadapt.stats.importance import Round, Search, round_size
+from accentadapt.stats.importance import Search, round_size
 from accentadapt.stats.mixture import Mixture
 
 LogLikelihood = Callable[[Array], Array]
@@ -22,12 +22,12 @@ LogLikelihood = Callable[[Array], Array]
 Expect = Callable[[float], object]
 R_HAT = 1.05
 _MOST_MATCHED = 10
-_MATCHING_ROUNDS = 4
+_MOST_POOR_ROUNDS = 5
 # With a poorer match than these, chains passed every check while missing half of a funnel's spread.
 _GOOD_MATCH = 0.75
 _WORST_MATCH = 0.65
 _MATCHED_CHAINS = 4
-_FEWEST_MATCHED = 400
+_ROUGH_DRAWS = 1000
 _MEMORIES = np.array([0, 0.7, 0.93, 0.99])
 # R-hat falls below its limit only once a chain is a few dozen autocorrelation times long.
 _TIMES = 60
@@ -129,22 +129,40 @@ def sample(
     ess: int = 1000,
     chains: int = 256,
     expect: Expect = lambda evaluations: None,
+    near: Array | None = None,
 ) -> Draws:
-    """Draws with at least `ess` effective ones for every parameter, or a ConvergenceError."""
+    """Draws with at least `ess` effective ones for every parameter, or a ConvergenceError.
+
+    Draws from a posterior that is `near` this one may save time.
+    """
     guarded = partial(_guarded, log_likelihood)
     rng = np.random.default_rng(seed)
     expect(likely_evaluations(size, ess))
-    matched = _matched(Search(guarded, size, rng), ess, rng) if size <= _MOST_MATCHED else None
+    matched = _matched(Search(guarded, size, rng, near), ess, rng) if size <= _MOST_MATCHED else None
     return matched or _walked(guarded, size, rng, ess, chains, expect)
 
 
-def rough_sample(log_likelihood: LogLikelihood, size: int, seed: int, count: int) -> Array:
-    """A few points from about where the posterior is, with no promise of more."""
+def rough_sample(log_likelihood: LogLikelihood, size: int, seed: int, near: Array | None = None) -> Array:
+    """Points from about where the posterior is, with no promise of more."""
     rng = np.random.default_rng(seed)
-    search = Search(partial(_guarded, log_likelihood), size, rng)
+    search = Search(partial(_guarded, log_likelihood), size, rng, near)
+    search.draw(search.round_size)
+    search.learn()
     search.temper()
-    last = search.draw(search.round_size)
-    return last.z[np.argsort(-last.log_weights)[:count]]
+    return search.mixture.draw(_ROUGH_DRAWS, rng)
+
+
+def bulk_sample(log_likelihood: LogLikelihood, size: int, seed: int, ess: int) -> Array | None:
+    """Draws that are worth `ess`, but may lack the far tails. They serve for a mean, not for an interval."""
+    search = Search(partial(_guarded, log_likelihood), size, np.random.default_rng(seed))
+    search.temper()
+    for _ in range(_MOST_POOR_ROUNDS if search.power == 1 else 0):
+        search.draw(2 * search.round_size)
+        draws, worth = search.resampled(ess)
+        if worth > ess:
+            return draws
+        search.learn()
+    return None
 
 
 def likely_evaluations(size: int, ess: int) -> float:
@@ -164,21 +182,26 @@ def _matched(search: Search, ess: int, rng: np.random.Generator) -> Draws | None
     search.temper()
     if search.power < 1:
         return None
-    for _ in range(_MATCHING_ROUNDS):
-        efficiency = search.draw(2 * search.round_size).efficiency
-        search.learn()
-        if efficiency > _GOOD_MATCH:
-            break
-    else:
-        return None
-    offered = search.draw(max(int(1.3 * ess / efficiency), _FEWEST_MATCHED))
+    stretches: list[Array] = []
+    poor_rounds = 0
+    count = 2 * search.round_size
     for _ in range(_ATTEMPTS):
-        if offered.efficiency < _WORST_MATCH:
-            return None
-        if draws := _judged(offered.chains(_MATCHED_CHAINS, rng), ess):
-            return draws
-        more = search.draw(len(offered.z) // 4)
-        offered = Round(more.proposal, np.vstack([offered.z, more.z]), np.append(offered.values, more.values))
+        latest = search.draw(count)
+        if latest.efficiency < (_WORST_MATCH if stretches else _GOOD_MATCH):
+            # It has found something that the mixture lacks, and so do any earlier stretches.
+            poor_rounds += 1
+            if poor_rounds == _MOST_POOR_ROUNDS:
+                break
+            stretches = []
+            count = 2 * search.round_size
+        else:
+            stretches.append(latest.chains(_MATCHED_CHAINS, rng))
+            z = np.concatenate(stretches)
+            missing = int(1.3 * ess / latest.efficiency) - len(z) * _MATCHED_CHAINS
+            if missing < ess / 5 and (draws := _judged(z, ess)):
+                return draws
+            count = max(missing, ess // 4, search.round_size)
+        search.learn()
     return None
 
 

@@ -81,10 +81,13 @@ class Categorization(Task):
 
     def tally(self, trials: pd.DataFrame, outcome: Outcome, group: Integers, included: Mask) -> Tally:
         """What counts is the probability of the category that was chosen."""
-        return Tally.of(trials.assign(target=_chosen(trials, outcome)), group, included)
+        return Tally.of(
+            trials[["cell", "mirrored", "y", "trials"]].assign(target=_chosen(trials, outcome)), group, included
+        )
 
     def log_likelihood(self, tally: Tally, predicted: Floats, link: Mapping[str, Floats]) -> Floats:
-        return np.log(np.maximum(predicted, _LEAST)) @ tally.count
+        bounded = np.maximum(predicted, _LEAST)
+        return np.log(bounded, out=bounded) @ tally.count
 
     def expected(self, predicted: Floats, link: Mapping[str, Floats]) -> Floats:
         return predicted

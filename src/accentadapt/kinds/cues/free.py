@@ -2,7 +2,9 @@
 
 from collections.abc import Callable, Mapping
 
-from accentadapt.arrays import Floats
+import numpy as np
+
+from accentadapt.arrays import Floats, Mask
 from accentadapt.cues.parameters import FreeParameters
 from accentadapt.kinds.base import Free
 from accentadapt.listener import Listener
@@ -27,13 +29,18 @@ _MEANINGS = {
 
 
 class FreeCues(Free):
-    """`build` makes a batch of listeners from their options."""
+    """`build` makes a batch of listeners from their options. With `lapses_last`, lapses leave learning alone."""
 
     def __init__(
-        self, parameters: FreeParameters, build: Callable[[Mapping[str, object]], Listener], cost: int
+        self,
+        parameters: FreeParameters,
+        build: Callable[[Mapping[str, object]], Listener],
+        cost: int,
+        lapses_last: bool,
     ) -> None:
         self._parameters = parameters
         self._build = build
+        self._lapses_last = lapses_last
         self.size = parameters.size
         self.cost = cost
         self.varying = {own.name: own.scale.name for own in parameters.varying}
@@ -42,10 +49,31 @@ class FreeCues(Free):
         values = self._parameters.values(z)
         return values if departures is None else self._parameters.of_participants(values, departures)
 
-    def listener(self, z: Floats, departures: Floats | None = None) -> Listener:
+    def listener(self, z: Floats) -> Listener:
+        return self._build(self._parameters.options(z))
+
+    def predictions(self, z: Floats, departures: Floats, run: Callable[[Listener], Floats]) -> Floats:
         if not self.varying:
-            return self._build(self._parameters.options(z))
-        return self._build(self._parameters.from_named(self.named(z, departures)))
+            return run(self.listener(z))
+        # A lattice's nodes share their z.
+        is_new = _differs_from_last(z)
+        typical = {name: own[np.cumsum(is_new) - 1] for name, own in self.named(z[is_new]).items()}
+        values = self._parameters.of_participants(typical, departures)
+        if not (self._lapses_last and "lapse" in self.varying):
+            return run(self._build(self._parameters.from_named(values)))
+
+        # Neighbours who differ only in their lapses are blends of two listeners: one never lapses, and one always.
+        is_new |= _differs_from_last(departures[:, :-1])
+        extremes = {name: np.tile(own[is_new], 2) for name, own in values.items()}
+        extremes["lapse"] = np.repeat([0.0, 1.0], is_new.sum())
+        both = run(self._build(self._parameters.from_named(extremes)))
+        # The blends are most of a lattice's work. Single precision is plenty, and members are best as the last axis.
+        attending, guessing = np.split(np.moveaxis(both, 0, -1).astype(np.float32, order="C"), 2, axis=-1)
+        repeats = np.bincount(np.cumsum(is_new) - 1)
+        blends = np.repeat(guessing - attending, repeats, axis=-1)
+        blends *= values["lapse"].astype(np.float32)
+        blends += np.repeat(attending, repeats, axis=-1)
+        return np.moveaxis(blends, -1, 0)
 
     def meaning(self, name: str) -> tuple[str, str]:
         stem, _, labels = name.removesuffix("]").partition("[")
@@ -53,3 +81,7 @@ class FreeCues(Free):
         for number, label in enumerate(labels.split(", ")):
             before = before.replace(f"[{number}]", label)
         return before, after
+
+
+def _differs_from_last(rows: Floats) -> Mask:
+    return np.append(True, (rows[1:] != rows[:-1]).any(axis=1))

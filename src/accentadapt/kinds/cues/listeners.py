@@ -86,7 +86,8 @@ class CueListeners:
     def free(self, recipe: Recipe) -> Free:
         # An exemplar listener sets each trial against every token that it has stored.
         stored = len(self.tokens) if recipe.model == "exemplar" else len(self.prior.gaussians.categories)
-        return FreeCues(self._parameters(recipe), partial(self._build, recipe), cost=stored * len(self.cues))
+        lapses_last = not recipe.parameters["lapses_in_exposure"]
+        return FreeCues(self._parameters(recipe), partial(self._build, recipe), stored * len(self.cues), lapses_last)
 
     def varies(self, recipe: Recipe) -> bool:
         """Whether there is anything to redraw: a fit's posterior, or the prior's sample."""

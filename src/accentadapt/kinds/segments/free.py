@@ -1,17 +1,15 @@
 """A segment listener's free parameters. With them, its beliefs are fitted to people, and not to the transcriptions."""
 
-from dataclasses import dataclass, replace
-from typing import Self
+from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
-import pandas as pd
 from scipy.special import ndtr
 
 from accentadapt.arrays import Floats
 from accentadapt.kinds.base import Free
 from accentadapt.listener import Listener
 from accentadapt.segments.listeners import HierarchicalListener
-from accentadapt.trials import Trials
 
 # The priors are uniform, since far-out values need grids that take long and mean little.
 _LOG_VARIANCES = np.log([0.05, 20])
@@ -45,26 +43,13 @@ class FreeSegments(Free):
                 values[name] = np.exp(np.interp(share, [0, 1], _LOG_VARIANCES))
         return values
 
-    def listener(self, z: Floats, departures: Floats | None = None) -> Listener:
-        each = pd.DataFrame(self.named(z)).to_dict("records")
-        return _Members([replace(self._start, parameters=replace(self._start.parameters, **own)) for own in each])
+    def listener(self, z: Floats) -> Listener:
+        """These come one at a time, so it is the first z's."""
+        values = {name: float(value) for name, value in self.named(z[0]).items()}
+        return replace(self._start, parameters=replace(self._start.parameters, **values))
+
+    def predictions(self, z: Floats, departures: Floats, run: Callable[[Listener], Floats]) -> Floats:
+        return np.concatenate([run(self.listener(own[None])) for own in z])
 
     def meaning(self, name: str) -> tuple[str, str]:
         return _MEANINGS[name], ""
-
-
-@dataclass(frozen=True, eq=False)
-class _Members:
-    """A batch that is run one listener at a time."""
-
-    listeners: list[HierarchicalListener]
-
-    def expose(self, exposure: pd.DataFrame) -> Self:
-        return replace(self, listeners=[own.expose(exposure) for own in self.listeners])
-
-    def predict(self, test: pd.DataFrame) -> pd.DataFrame:
-        each = [own.predict(test) for own in self.listeners]
-        return each[0].assign(log_p=np.mean([own["log_p"] for own in each], axis=0))
-
-    def predict_lists(self, trials: Trials) -> Floats:
-        return np.concatenate([own.predict_lists(trials) for own in self.listeners])

@@ -50,6 +50,6 @@ class Evaluator:
         if self.progress:
             # If the fits so far were harder than planned, the rest probably are too.
             this_far = self._done + self._left_of_this
-            total = this_far + sum(self.planned) * max(this_far / self._plan_so_far, 1)
+            total = this_far + sum(self.planned) * max(this_far / max(self._plan_so_far, 1), 1)
             self.progress(int(self._done // _UNIT), int(total // _UNIT) + 1)
         return results

@@ -65,7 +65,7 @@ class Fitted:
             widened = scored.widening()
             draws = widened(narrow)
             rows = [(name, *_summary(own)) for name, own in likelihood.named(widened(chains.z)).items()]
-        held_out = scored.shared_out(_held_out(likelihood, scored.by_participant.T, sampler))
+        held_out = scored.shared_out(_held_out(likelihood, scored.by_participant.T, narrow, sampler))
         expected = evaluator.rows(Likelihood.expected, likelihood, draws[:_EXPECTED_DRAWS])
         return cls(likelihood, draws, narrow, pd.DataFrame(rows, columns=COLUMNS), held_out, expected)
 
@@ -115,7 +115,7 @@ class Scored:
         return self.by_response + (left / np.bincount(participant))[participant]
 
 
-def _held_out(likelihood: Likelihood, log_p: Floats, sampler: Sampler) -> Floats:
+def _held_out(likelihood: Likelihood, log_p: Floats, draws: Floats, sampler: Sampler) -> Floats:
     """Each participant's log probability under the posterior from the others, from `log_p` (participants, draws).
 
     Pareto-smoothed importance sampling gives it without refitting (Vehtari, Gelman & Gabry 2017). Participants who
@@ -133,7 +133,7 @@ def _held_out(likelihood: Likelihood, log_p: Floats, sampler: Sampler) -> Floats
     swaying = varied[~(k <= _TRUSTED_K) & (log_p[varied].std(axis=1) > _HARMLESS_SD)]
     participant, _ = likelihood.responses.clusters
     for fold in filter(len, (swaying[start::_FOLDS] for start in range(_FOLDS))):
-        z = sampler.draws(likelihood.without(np.isin(participant, fold)), _REFIT_ESS).thinned(_SCORED_DRAWS)
+        z = sampler.draws(likelihood.without(np.isin(participant, fold)), _REFIT_ESS, near=draws).thinned(_SCORED_DRAWS)
         scores[fold] = log_mean(sampler.evaluator.rows(Likelihood.by_participant, likelihood, z)[:, fold])
     return scores
 

@@ -14,7 +14,7 @@ from accentadapt.workflows.fit.sampling import Sampler
 
 EACH = "each"
 IN_TURN = "each in turn"
-ESS = 100
+ESS = 200
 _COLUMNS = ["left_out", "listener", "rmse", "noise", "responses"]
 
 
@@ -51,7 +51,7 @@ def left_out_table(
             with about(f"fitting {quoted(name)} without {listing(group)}"):
                 if likelihood.size:
                     rest = likelihood.without(responses.trials["condition"].isin(group).to_numpy())
-                    z = sampler.draws(rest, ESS).thinned(2 * ESS)
+                    z = sampler.bulk(rest, ESS)
             predictions[name] = sampler.evaluator.rows(Likelihood.expected, likelihood, z).mean(axis=0)
         predictions[unmoving.name_of(responses)] = unmoving.expected(responses, ~is_out)
         means = Means.of(responses, is_out)

@@ -88,12 +88,17 @@ class Likelihood:
 
     def by_participant(self, z: Floats, nodes: Floats | None = None) -> Floats:
         """The same, (rows of z, participants). Other `nodes` may stand in for the lattice's."""
+        nodes = self.lattice.nodes if nodes is None else nodes
+        weights = np.exp(log_weights(nodes))
         parts = []
-        for some in self._few_at_a_time(z, self.responses.participants):
-            joint = self.joint(some, self.lattice.nodes if nodes is None else nodes)
-            top = joint.max(axis=1)
-            # Leaving out what is negligible also avoids the slow arithmetic of numbers near underflow.
-            parts.append(top + np.log(np.exp(np.maximum(joint - top[:, None], -60)).sum(axis=1)))
+        for some in np.array_split(z, min(ceil(len(z) * len(nodes) / self._batch), len(z))):
+            each = self._by_node(some, nodes, self._scoring(self._tally_by_participant))
+            top = each.max(axis=1)
+            each -= top[:, None]
+            # Arithmetic is slow near underflow, where nothing matters.
+            np.maximum(each, -60, out=each)
+            mean = np.einsum("n,znp->zp", weights.astype(each.dtype), np.exp(each, out=each))
+            parts.append(top + np.log(mean, dtype=float))
         return np.concatenate(parts)
 
     def joint(self, z: Floats, nodes: Floats) -> Floats:
@@ -160,20 +165,21 @@ class Likelihood:
         parts = []
         for batch in np.array_split(np.arange(len(members)), ceil(len(members) / self._batch)):
             own, of_link = np.split(members[batch], [self.free.size], axis=1)
-            by_cell = self._by_cell(own, departures[batch]) if self.free.size else self._fixed_predictions
+            by_cell = self.free.predictions(own, departures[batch], self._by_cell) if own.size else self._fixed
             link = task.link_parameters(of_link[:, None])
             by_cell = task.linked(by_cell, self.responses.cells.table, link)
             if self.unmoving:
                 by_cell = self._averaged(by_cell)
             parts.append(use(np.broadcast_to(by_cell, (len(batch), *by_cell.shape[1:])), link))
-        return np.concatenate(parts).reshape(len(z), count, -1)
+        return (parts[0] if len(parts) == 1 else np.concatenate(parts)).reshape(len(z), count, -1)
 
-    def _by_cell(self, z: Floats, departures: Floats | None) -> Floats:
-        return self.responses.cells.mean(self.run(self.free.listener(z, departures)))
+    def _by_cell(self, listener: Listener) -> Floats:
+        return self.responses.cells.mean(self.run(listener))
 
     @cached_property
-    def _fixed_predictions(self) -> Floats:
-        return self._by_cell(np.zeros((1, 0)), None).mean(axis=0, keepdims=True)
+    def _fixed(self) -> Floats:
+        """The predictions of a listener with nothing free. If it is a fit's draws, they are averaged."""
+        return self._by_cell(self.listener(np.zeros((1, self.size)))).mean(axis=0, keepdims=True)
 
     def _averaged(self, by_cell: Floats) -> Floats:
         """Over the responses to each sound."""
@@ -203,7 +209,8 @@ class Likelihood:
 
     @cached_property
     def _tally_by_participant(self) -> Tally:
-        return self._tally(self._participant)
+        tally = self._tally(self._participant)
+        return tally.in_single_precision() if self.free.varying else tally
 
     @cached_property
     def _tally_by_response(self) -> Tally:

@@ -48,7 +48,9 @@ def gain_from_learning(fitted: Fitted, evaluator: Evaluator) -> Floats | None:
     responses = fitted.likelihood.responses
     z = fitted.narrow_draws[:_DRAWS]
     averaged = Scored.of(replace(fitted.likelihood, unmoving=True), z, evaluator)
-    moves = not np.allclose(averaged.by_participant[0], fitted.likelihood.by_participant(z[:1])[0], rtol=1e-9)
+    moves = not np.allclose(
+        averaged.by_participant[0], fitted.likelihood.by_participant(z[:1])[0], rtol=1e-5, atol=1e-4
+    )
     rivals = [averaged.shared_out(log_mean(averaged.by_participant))] if moves else []
     schedule = responses.schedule
     could_move = len(schedule.tests) > 1 or (schedule.own_trials and len(schedule.heard) > 0)
