@@ -104,3 +104,37 @@ def transcriptions(*rows):
 
 def p(listener, test):
     return listener.predict(test).filter(regex="^p_").to_numpy()
+
+
+VOT_PRIOR = {"b": {"mean": [0], "covariance": [[200]]}, "p": {"mean": [60], "covariance": [[400]]}}
+
+
+def shifted_vot(shifts, apart=45, each=40, **tables):
+    """A condition for each shift of both categories, named by it, and a test of seven steps."""
+    steps = np.arange(0, 70, 10)
+    parts = [pd.DataFrame({"block": "test", "item": [f"vot{step}" for step in steps], "category": "", "vot": steps})]
+    for shift in shifts:
+        vot = np.add.outer(np.linspace(-14, 14, each), [shift, shift + apart]).ravel()
+        parts.append(pd.DataFrame({"block": str(shift), "item": "heard", "category": ["b", "p"] * each, "vot": vot}))
+    defaults = {
+        "tokens": {"file": pd.concat(parts, ignore_index=True), "cues": ["vot"], "units": "ms"},
+        "prior": {"categories": VOT_PRIOR},
+        "conditions": {str(shift): {"where": {"block": str(shift)}} for shift in shifts},
+        "test": {"where": {"block": "test"}},
+    }
+    return aa.Study(**defaults | tables)
+
+
+def vot_responses(design, people, repeats=6, seed=0):
+    """Each of the `people` has the settings of an adaptor. They take the conditions in turn."""
+    rng, parts = np.random.default_rng(seed), []
+    frame = design.tables["tokens"]["file"]
+    test = pd.concat([frame[frame["block"] == "test"]] * repeats, ignore_index=True)
+    conditions = list(design.tables["conditions"])
+    for number, own in enumerate(people):
+        condition = conditions[number % len(conditions)]
+        listener = aa.IdealAdaptor.from_categories(VOT_PRIOR, ["vot"], nu=300, **own)
+        p = listener.expose(frame[frame["block"] == condition]).probabilities(test)[0]
+        chosen = np.where(rng.random(len(test)) < p, "b", "p")
+        parts.append(test[["item", "vot"]].assign(participant=number, condition=condition, response=chosen))
+    return {"file": pd.concat(parts, ignore_index=True), "task": "categorization"}

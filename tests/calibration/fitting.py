@@ -52,8 +52,12 @@ def _truth(world, items):
 
 
 def fitted(world, items, people, rng):
+    return _fit(_probabilities(world, items, people, rng), rng, free=["kappa", "lapse"]).parameters
+
+
+def _fit(p, rng, **settings):
+    _, people, items = p.shape
     repeats = 72 // items
-    p = _probabilities(world, items, people, rng)
     condition, person, item, _ = np.indices((*p.shape, repeats)).reshape(4, -1)
     chosen = np.where(rng.random(len(item)) < p[condition, person, item], "b", "a")
     responses = pd.DataFrame({"participant": condition * people + person, "condition": condition, "item": item})
@@ -68,13 +72,51 @@ def fitted(world, items, people, rng):
         prior={"categories": {c: {"mean": [m], "covariance": [[1]]} for c, m in zip("ab", MEANS)}},
         conditions={name: {"where": {"block": name}} for name in "01"},
         test={"where": {"block": "test"}},
-        listeners={"adaptor": {"nu": NU, "free": ["kappa", "lapse"]}},
+        listeners={"adaptor": {"nu": NU, **settings}},
         responses={"file": responses.assign(response=chosen), "task": "categorization"},
     )
-    return study.fit(ess=300, jobs=1).parameters
+    return study.fit(ess=300, jobs=1)
 
 
 def parameters(world, items, rng):
     found = fitted(world, items, 14, rng)
     holds = (found["low"] < _truth(world, items)) & (found["high"] > _truth(world, items))
     return {f"90% interval of {name}": own for name, own in zip(found["parameter"], holds)}
+
+
+def spread(rng):
+    """People differ in kappa and in lapses, as `by_participant` supposes."""
+    sds = {"kappa": 0.9, "lapse": 0.9}
+    kappa = KAPPA * np.exp(rng.normal(0, sds["kappa"], (2, 20, 1)))
+    lapse = expit(logit(LAPSE) + rng.normal(0, sds["lapse"], (2, 20, 1)))
+    p = lapse / 2 + (1 - lapse) * expit(_log_odds(np.linspace(-3, 3, STEPS), SHIFTS[:, None, None], kappa))
+    result = _fit(p, rng, by_participant=["kappa", "lapse"])
+    truth = {"kappa": KAPPA, "lapse": LAPSE} | {f"spread of {name}": sd for name, sd in sds.items()}
+    made = {
+        f"90% interval of {row.parameter}": row.low < truth[row.parameter] < row.high
+        for row in result.parameters.itertuples()
+    }
+    for name, values in (("kappa", kappa), ("lapse", lapse)):
+        own = result.participants.query("parameter == @name").iloc[rng.integers(values.size)]
+        made[f"90% interval of one's own {name}"] = own["low"] < values.flat[int(own["participant"])] < own["high"]
+    return made
+
+
+def misfit(items, rng, true):
+    """People lean their own ways, but on average are the listener. If `true`, one group has not learned at all."""
+    shifts = SHIFTS * [1, not true]
+    p = LAPSE / 2 + (1 - LAPSE) * expit(_log_odds(np.linspace(-3, 3, items), shifts[:, None, None], KAPPA / 2))
+    leaning = rng.uniform(-1, 1, (2, 20, 1))
+    result = _fit(p + leaning * p * (1 - p), rng, free=["kappa", "lapse"])
+    return {"it misses the responses": result.adequacy["misfit_p"][0] < 0.05}
+
+
+def misplaced_prior(items, rng):
+    """Nobody learns. But the listener's prior has too shallow a curve, which any exposure mends."""
+    bias = rng.normal(0, 0.7, (2, 14, 1))
+    by_item = rng.normal(0, 0.5, items) * (items != STEPS)
+    p = LAPSE / 2 + (1 - LAPSE) * expit(3 * np.linspace(-3, 3, items) + bias + by_item)
+    row = _fit(p, rng, free=["kappa", "nu", "lapse"], noise=1.5).adequacy.iloc[0]
+    return {
+        "better than never learning": row["learning"] > 0 and (row["learning_is_clear"] or row["clear_on_these_items"])
+    }

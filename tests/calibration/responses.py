@@ -131,6 +131,16 @@ def with_effect(design, rng):
     return made
 
 
+def learning(design, rng, true):
+    """`fit` sets a listener that expects an effect against one that never learns."""
+    experiment = Experiment(design, rng, EFFECT * true)
+    guessers = _guessers(experiment)
+    listeners = {"it": _right(experiment) if true else guessers["one"], "other": guessers["shuffled"]}
+    row = experiment.study(listeners).fit(ess=100, jobs=1).adequacy.set_index("listener").loc["it"]
+    is_clear = row["learning_is_clear"] or row["clear_on_these_items"]
+    return {"better than never learning": row["learning"] > 0 and is_clear}
+
+
 @cache
 def _rating_difference(design):
     """In ratings that are z-scored within participant, over very many experiments."""

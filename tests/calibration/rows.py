@@ -30,6 +30,7 @@ def _both(design, function, argument):
 
 # These two cover least often, so they need more runs to tell.
 _WITH_EFFECT = {"30 pairs, two lists": 1.5, "a grid of 25 vowels": 1.5}
+_FOR_LEARNING = ["30 pairs, rated", "20 pairs, one group twice", "7 steps, two groups twice", "24 sentences"]
 ROWS = [
     *(Row(name, False, partial(responses.without_effect, design)) for name, design in DESIGNS.items()),
     *(
@@ -50,6 +51,12 @@ ROWS = [
         Row(f"9 steps, {world}", True, partial(fitting.parameters, world, fitting.STEPS), 0.7)
         for world in ("people alike", "people who differ")
     ),
+    Row("9 steps, by participant", True, partial(fitting.spread), 0.5),
+    *_both("9 steps", fitting.misfit, fitting.STEPS),
+    *_both("36 items", fitting.misfit, 36),
+    Row("9 steps", False, partial(fitting.misplaced_prior, fitting.STEPS), 0.5),
+    Row("36 items", False, partial(fitting.misplaced_prior, 36), 0.5),
+    *(row for name in _FOR_LEARNING for row in _both(name, responses.learning, DESIGNS[name])),
     Row("no ceiling", True, partial(recordings.number_needed, 0)),
     Row("a ceiling of 96%", True, partial(recordings.number_needed, 0.2)),
 ]

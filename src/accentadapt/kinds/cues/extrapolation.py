@@ -48,12 +48,14 @@ def caution(listener: str, fitted_on: Ranges, lists: pd.DataFrame, within: Mappi
             continue
         low, high = fitted_on[name]
         unit = within[cue] if cue else max(high, 1)
-        # A shorter exposure is the beginning of one that was fitted.
-        excesses = {own.max(): own.max() - high, own.min(): low - own.min() if cue else 0}
-        value = max(excesses, key=lambda value: excesses[value])
-        if excesses[value] > _SLACK * unit:
+        extremes = [(own.max() - high, own.max())]
+        # A shorter exposure is no stranger, as it is the beginning of one that was fitted.
+        if name != _LENGTH:
+            extremes.append((low - own.min(), own.min()))
+        excess, value = max(extremes)
+        if excess > _SLACK * unit:
             span = " to ".join(dict.fromkeys(map(significant, (low, high))))
-            beyond[f"{name} reaches {significant(value)} (fitted on {span})"] = excesses[value] / unit
+            beyond[f"{name} reaches {significant(value)} (fitted on {span})"] = excess / unit
     if not beyond:
         return []
     worst = listing(sorted(beyond, key=lambda words: -beyond[words]), _NAMED, quote=False)
