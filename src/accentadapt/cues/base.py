@@ -322,9 +322,10 @@ class CueListener(ABC):
         return not self.shuffles
 
     @property
-    def learns_from_its_answers(self) -> bool:
-        """Whether it must take tokens one at a time, even within a block."""
-        return self.learn_in_test or self.decision.rate is not None
+    def goes_token_by_token(self) -> bool:
+        """Whether it must take even labelled tokens, or a test's, one at a time."""
+        discounts = self.retention is not None and self.perception.normalization is not None
+        return self.learn_in_test or self.decision.rate is not None or discounts
 
     def sample(self, n: int, seed: int | None = None, talker: str = "", accent: str = "") -> pd.DataFrame:
         """`n` tokens of each category, as the listener believes that they are produced."""

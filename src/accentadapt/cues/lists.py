@@ -37,9 +37,7 @@ def predict_lists(listener: "CueListener", trials: Trials) -> Floats:
     terms = (listener.cues, listener.categories)
     tokens = trials.once(("tokens", terms), lambda: Tokens.of(trials.rows, *terms))
     one_voice = not listener.knows_voices or trials.once("one voice", lambda: np.ptp(tokens.voices()) == 0)
-    has_many_steps = (
-        (trials.answered & trials.heard).any() or len(trials.lists) >= _FEW or listener.learns_from_its_answers
-    )
+    has_many_steps = (trials.answered & trials.heard).any() or len(trials.lists) >= _FEW or listener.goes_token_by_token
     if not (listener.side_by_side and one_voice and has_many_steps):
         return _one_by_one(listener, trials, tokens)
 

@@ -56,7 +56,7 @@ def _(evidence: Fit, result: Findings) -> list[Section]:
     shown = {name: evidence.listeners[name] for name in names}
     expected = {name: own.expected[:, : len(responses.trials)] for name, own in shown.items()}
     found = [
-        Section("The fit to the responses", [_responses(evidence, expected), _ADEQUACY, result.adequacy]),
+        Section("The fit to the responses", [_responses(evidence, expected), _ADEQUACY, _adequacy(result.adequacy)]),
         Section("Ranking", _ranking(result.comparison)),
     ]
     if "left_out" in result.tables:
@@ -72,6 +72,10 @@ def _(evidence: Fit, result: Findings) -> list[Section]:
     if "participants" in result.tables:
         found.append(Section("Participants", [_participants(result.participants, responses, names)]))
     return [*found, Section("Assumptions", [[*listener_assumptions(kind.recipes), *_ASSUMPTIONS]])]
+
+
+def _adequacy(table: pd.DataFrame) -> pd.DataFrame:
+    return table[["listener", "rmse", "noise", "r2", "ceiling", "misfit_p", "learning", "learning_se"]]
 
 
 def _left_out(table: pd.DataFrame) -> pd.DataFrame:

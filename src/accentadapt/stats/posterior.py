@@ -156,7 +156,7 @@ def bulk_sample(log_likelihood: LogLikelihood, size: int, seed: int, ess: int) -
     """Draws that are worth `ess`, but may lack the far tails. They serve for a mean, not for an interval."""
     search = Search(partial(_guarded, log_likelihood), size, np.random.default_rng(seed))
     search.temper()
-    for _ in range(_MOST_POOR_ROUNDS if search.power == 1 else 0):
+    for _ in range(_ATTEMPTS if search.power == 1 else 0):
         search.draw(2 * search.round_size)
         draws, worth = search.resampled(ess)
         if worth > ess:

@@ -40,8 +40,8 @@ def ranges(lists: pd.DataFrame) -> dict[str, tuple[float, float]]:
     return {_LENGTH: (0.0, 0.0)} | found
 
 
-def caution(listener: str, fitted_on: Ranges, lists: pd.DataFrame, within: Mapping[str, float]) -> list[str]:
-    """`lists` is as from `described`, and `within` has each cue's SD within the categories."""
+def outside(fitted_on: Ranges, lists: pd.DataFrame, within: Mapping[str, float]) -> str:
+    """In words, or "". `lists` is as from `described`, and `within` has each cue's SD within the categories."""
     beyond = {}
     for (name, cue), own in lists.items():
         if name not in fitted_on:
@@ -56,10 +56,19 @@ def caution(listener: str, fitted_on: Ranges, lists: pd.DataFrame, within: Mappi
         if excess > _SLACK * unit:
             span = " to ".join(dict.fromkeys(map(significant, (low, high))))
             beyond[f"{name} reaches {significant(value)} (fitted on {span})"] = excess / unit
-    if not beyond:
-        return []
-    worst = listing(sorted(beyond, key=lambda words: -beyond[words]), _NAMED, quote=False)
-    return [
-        f"This exposure lies outside the range that {quoted(listener)} was fitted on: {worst}. Listeners that fit "
-        "equally well can differ widely out there, and the intervals do not allow for that."
-    ]
+    return listing(sorted(beyond, key=lambda words: -beyond[words]), _NAMED, quote=False) if beyond else ""
+
+
+def cautions(by_listener: Mapping[str, str | None]) -> list[str]:
+    """From what lies `outside` each listener's range. That is None where the range is not known."""
+    lines = []
+    for words in dict.fromkeys(by_listener.values()):
+        names = listing(name for name, own in by_listener.items() if own == words)
+        if words is None:
+            lines.append(f"There is no record of the exposure that {names} was fitted on. Fit again to check this one.")
+        elif words:
+            lines.append(
+                f"This exposure lies outside the range of the fit of {names}: {words}. Listeners that fit equally "
+                "well can differ widely out there, and the intervals do not allow for that."
+            )
+    return lines

@@ -263,19 +263,16 @@ class Cues(Kind):
         return extrapolation.ranges(self._exposures(recipe, schedule))
 
     def cautions(self, schedule: Schedule) -> list[str]:
-        lines = []
+        outside: dict[str, str | None] = {}
         for recipe in {recipe.family: recipe for recipe in self.recipes if recipe.is_fitted}.values():
             if "fitted_on" in recipe.parameters:
                 prior = self._listeners_like(recipe).prior.gaussians
                 within = dict(zip(prior.cues, np.sqrt(np.diag(prior.within))))
                 lists = self._exposures(recipe, schedule)
-                lines += extrapolation.caution(recipe.family, recipe.parameters["fitted_on"], lists, within)
+                outside[recipe.family] = extrapolation.outside(recipe.parameters["fitted_on"], lists, within)
             elif recipe.lender:
-                lines.append(
-                    f"{quoted(recipe.family)} has no record of the exposure that it was fitted on, so this one may "
-                    "lie outside it. Fit it again to find out."
-                )
-        return lines
+                outside[recipe.family] = None
+        return extrapolation.cautions(outside)
 
     def _exposures(self, recipe: Recipe, schedule: Schedule) -> pd.DataFrame:
         tokens = self.as_heard(schedule.heard["stimulus"].to_numpy())

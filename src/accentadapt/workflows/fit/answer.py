@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from accentadapt.analysis.responses import Responses
-from accentadapt.errors import counted, quoted
+from accentadapt.errors import counted, listing, quoted
 from accentadapt.phrases import number, p_value, percent, proportion, significant
 from accentadapt.stats.lattice import even_sample
 from accentadapt.workflows.fit.fitted import Fitted
@@ -30,6 +30,7 @@ def fit_answer(tables: Mapping[str, pd.DataFrame], listeners: Mapping[str, Fitte
         *_against_never_learning(adequacy, responses),
         *_where_it_misses(misses, adequacy["misfit_p"] < 0.05, responses),
         *_against_rivals(tables["comparison"]),
+        *_unequal_footing(listeners),
         *(_carried(tables["left_out"]) if "left_out" in tables else []),
         *_parameters(best, listeners[best], responses),
     ]
@@ -120,6 +121,16 @@ def _against_rivals(ranked: pd.DataFrame) -> list[str]:
         else:
             lines.append(f"The data cannot tell {best} from {quoted(row.listener)}: the first is ahead by only {gap}.")
     return lines
+
+
+def _unequal_footing(listeners: Mapping[str, Fitted]) -> list[str]:
+    varying = [name for name, own in listeners.items() if own.likelihood.free.varying]
+    if len(varying) in (0, len(listeners)):
+        return []
+    return [
+        f"People may differ only under {listing(varying)}, which alone can win a ranking. To compare accounts of "
+        "learning, give every listener by_participant."
+    ]
 
 
 def _carried(left_out: pd.DataFrame) -> list[str]:

@@ -16,7 +16,7 @@ MAX_VARYING = 4
 _MOST_NODES = 5000
 _CHAINS = 256
 # Where each chain costs this much work, a few long ones are cheaper than many.
-_SLOW_WORK = 5000
+_SLOW_WORK = 1000
 _SLOW_CHAINS = 48
 _NEAR_DRAWS = 1000
 _CHECKED_DRAWS = 12

@@ -13,7 +13,7 @@ from accentadapt.analysis.experiment import Experiment
 from accentadapt.analysis.findings import Findings
 from accentadapt.analysis.responses import Responses
 from accentadapt.analysis.runner import Runner
-from accentadapt.errors import InputError, about, quoted
+from accentadapt.errors import about, quoted
 from accentadapt.stats.clustered import TTest, crossed_sum
 from accentadapt.stats.posterior import R_HAT
 from accentadapt.workflows.fit import left_out, participants
@@ -77,7 +77,7 @@ def fit(experiment: Experiment, runner: Runner, ess: int, leave_out: Sequence[st
         title=experiment.spec.title,
         answer=fit_answer(tables, listeners, responses),
         tables=tables,
-        notes=[*_borrowing_notes(experiment, responses), *responses.notes],
+        notes=[*_not_fitted(experiment, responses), *responses.notes],
         settings={"ess": ess, "r_hat_below": R_HAT, "leave_out": groups},
         evidence=Fit(experiment, responses, listeners),
         changes=_changes(experiment, responses, tables["draws"]),
@@ -90,9 +90,6 @@ def _likelihoods(experiment: Experiment, responses: Responses) -> dict[str, Like
         likelihoods[recipe.name] = Likelihood.of(experiment, recipe, responses)
         with about(f"fitting {quoted(recipe.name)}"):
             require_within_limits(likelihoods[recipe.name])
-    first, *others = experiment.recipes
-    if not others and not first.lender and not likelihoods[first.name].size:
-        raise InputError('there is nothing to fit. Name parameters in the listener, as in free = ["lapse"].')
     return likelihoods
 
 
@@ -126,11 +123,13 @@ def _changes(experiment: Experiment, responses: Responses, draws: pd.DataFrame) 
             exposure = experiment.kind.exposure_range(recipe, responses.schedule.only(responses.conditions))
             fitted = {"posterior": draws, "fitted_to": responses.fingerprint, "fitted_on": exposure or None}
             listeners[recipe.family] = given | fitted
-    return {"listeners": listeners} if listeners else {}
+    return {"listeners": listeners}
 
 
-def _borrowing_notes(experiment: Experiment, responses: Responses) -> list[str]:
+def _not_fitted(experiment: Experiment, responses: Responses) -> list[str]:
     notes = []
+    if not any(recipe.lender or recipe.is_to_be_fitted for recipe in experiment.recipes):
+        notes.append('No parameter is free, so listeners were scored as they are. To fit some, write free = ["lapse"].')
     for recipe in experiment.recipes:
         if recipe.lender is None:
             continue
