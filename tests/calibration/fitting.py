@@ -97,8 +97,9 @@ def spread(rng):
         for row in result.parameters.itertuples()
     }
     for name, values in (("kappa", kappa), ("lapse", lapse)):
-        own = result.participants.query("parameter == @name").iloc[rng.integers(values.size)]
-        made[f"90% interval of one's own {name}"] = own["low"] < values.flat[int(own["participant"])] < own["high"]
+        own = result.participants[result.participants["parameter"] == name]
+        theirs = values.flat[own["participant"].astype(int)]
+        made[f"90% interval of one's own {name}"] = np.mean((own["low"] < theirs) & (own["high"] > theirs))
     return made
 
 

@@ -132,8 +132,11 @@ def with_effect(design, rng):
 
 
 def learning(design, rng, true):
-    """`fit` sets a listener that expects an effect against one that never learns."""
-    experiment = Experiment(design, rng, EFFECT * true)
+    """`fit` sets a listener that expects an effect against one that never learns.
+
+    The two predict equally well when people show half of that effect. So it takes twice the effect to be as plain.
+    """
+    experiment = Experiment(design, rng, 2 * EFFECT * true)
     guessers = _guessers(experiment)
     listeners = {"it": _right(experiment) if true else guessers["one"], "other": guessers["shuffled"]}
     row = experiment.study(listeners).fit(ess=100, jobs=1).adequacy.set_index("listener").loc["it"]

@@ -42,7 +42,8 @@ class Widening:
         root = np.linalg.cholesky(np.atleast_2d(np.cov(z, rowvar=False, bias=True)))
         # From here on, the posterior's covariance is the identity.
         whiten = np.linalg.inv(root)
-        by_people, people_df = _between_participants(influences.of_participants @ whiten.T, group)
+        of_people, most_df = _between_participants(influences.of_participants @ whiten.T, group)
+        by_people = of_people.T @ of_people
         by_items = np.zeros_like(by_people)
         items_df = 1
         if unit is not None:
@@ -51,6 +52,7 @@ class Widening:
         variances, axes = np.linalg.eigh(by_people + by_items + by_prior)
 
         people, items = (np.sum(axes * (part @ axes), axis=0) for part in (by_people, by_items))
+        people_df = np.clip(_df_of_sum((of_people @ axes) ** 2), 1, most_df)
         df = variances**2 / np.maximum(people**2 / people_df + items**2 / items_df, 1e-12)
         tail = (1 + _LEVEL) / 2
         factors = np.maximum(np.sqrt(variances) * stdtrit(df, tail) / ndtri(tail), 1)
@@ -61,13 +63,18 @@ class Widening:
 
 
 def _between_participants(influences: Floats, group: Integers) -> tuple[Floats, int]:
-    """Each condition's size is fixed, so only the differences within it count."""
+    """Each one's departure from their condition, whose size is fixed; and the df that those have together."""
     groups = group.max() + 1
     if len(group) <= groups:
-        return np.zeros((influences.shape[1],) * 2), 1
+        return np.zeros_like(influences), 1
     apart = influences - group_means(group, influences, groups)[group]
     df = len(group) - groups
-    return apart.T @ apart * len(group) / df, df
+    return apart * np.sqrt(len(group) / df), df
+
+
+def _df_of_sum(squares: Floats) -> Floats:
+    """Satterthwaite's, for each column. It is small where a few people make most of the variance, as with lapses."""
+    return 2 * squares.sum(axis=0) ** 2 / np.maximum(len(squares) * squares.var(axis=0), 1e-300)
 
 
 def _between_items(influences: Floats, participant: Integers, unit: Integers) -> tuple[Floats, int]:
