@@ -120,14 +120,17 @@ class Study:
         """
         return type(self).__new__(type(self))._set(_merged(self.tables, tables), self.path, self._hashes)
 
-    def with_listeners(self, source: "Study | str | PathLike[str]") -> Self:
-        """This study with another's listeners in place of its own, such as `result.study` after `fit`, or its file.
+    def with_listeners(self, source: "Result | Study | str | PathLike[str]") -> Self:
+        """This study with another's listeners in place of its own: those of a result of `fit`, a study, or its file.
 
         They bring their own earlier experience, and no question refits them. `fit` scores them as they are.
         """
-        return self.replace(
-            listeners=None, listeners_from=source if isinstance(source, Study) else Path(source).resolve()
-        )
+        lender: object = source
+        if isinstance(source, Result):
+            lender = source.study or source
+        elif isinstance(source, str | PathLike):
+            lender = Path(source).expanduser().resolve()
+        return self.replace(listeners=None, listeners_from=lender)
 
     @property
     def folder(self) -> Path:
@@ -148,7 +151,9 @@ class Study:
         borrower: Study = self
         while (source := borrower.spec.listeners_from) is not None:
             if len(studies) == _MOST_LENDERS or not isinstance(source, Study | str | PathLike):
-                raise InputError("listeners_from: give one other study file, which does not lead back to this one.")
+                raise InputError(
+                    "listeners_from: give one other study, or its file, which does not lead back to this one."
+                )
             borrower = (
                 source if isinstance(source, Study) else Study.from_file(borrower.folder / Path(source).expanduser())
             )

@@ -87,9 +87,35 @@ def test_a_leeway_keeps_the_categories_near_the_prior():
         shifted_vot([0], listeners={"fixed": {"free": "lapse", "leeway": 1}}).experiment()
 
 
+def test_responses_that_conflict_with_a_leeway_are_reported():
+    def fit(leeway):
+        listeners = {"fixed": {"lapse": 0.05, "free": ["means"], "leeway": leeway}}
+        return answered([30], listeners, [{"kappa": 3}] * 60).fit(ess=100)
+
+    assert "over three SDs from the prior" in " ".join(fit(0.35).answer)
+    assert "over three SDs" not in " ".join(fit(2).answer)
+    with pytest.raises(aa.InputError, match="larger leeway"):
+        fit(0.03)
+
+
+def test_items_that_differ_greatly_widen_no_interval_beyond_the_prior():
+    whole = example("segments").replace(listeners={"baseline": {"free": "overall_variance"}})
+    given = {"file": whole.lists(12, simulate=True).lists, "task": "transcription"}
+    result = whole.replace(responses=given).fit(ess=100)
+    assert result.evidence.listeners["baseline"].draws.std(axis=0).max() < 1.25
+    assert result.adequacy["r2"][0] > 0
+
+
+def test_one_test_cannot_show_learning():
+    design = shifted_vot([0, 15], listeners={"fixed": {"free": "lapse"}})
+    given = vot_responses(design, PEOPLE)
+    answer = design.replace(responses=given | {"exclude": {"condition": "0"}}).fit(ess=100).answer
+    assert "cannot be set against a listener that never learns" in answer[1]
+
+
 def test_a_borrowed_listener_brings_its_prior_and_is_not_refitted(fitted):
     elsewhere = {"categories": {c: {"mean": [m], "covariance": [[50]]} for c, m in (("b", -30), ("p", 30))}}
-    other = answered([-10, 0, 15], people=[{"kappa": 4}] * 30, prior=elsewhere).with_listeners(fitted.study)
+    other = answered([-10, 0, 15], people=[{"kappa": 4}] * 30, prior=elsewhere).with_listeners(fitted)
     np.testing.assert_allclose(predictions(other), predictions(fitted.study))
     scored = other.fit()
     assert scored.parameters.empty and "only in part" in scored.answer[0]
@@ -131,6 +157,8 @@ def test_a_listener_cannot_be_lent_to_a_study_in_other_terms(fitted):
     for said, tables in others.items():
         with pytest.raises(aa.InputError, match=said):
             shifted_vot([0], **tables).with_listeners(fitted.study).experiment()
+    with pytest.raises(aa.InputError, match="has one too"):
+        shifted_vot([0], listeners=ADAPTOR, listeners_from=fitted.study).experiment()
     with pytest.raises(aa.InputError, match="has not been fitted"):
         shifted_vot([0]).with_listeners(answered([0])).experiment()
     with pytest.raises(aa.InputError, match="over segments"):

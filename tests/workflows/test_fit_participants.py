@@ -38,7 +38,7 @@ def test_the_spread_and_each_person_are_recovered(result, truth, open_report):
         own = result.participants.query("parameter == @name").astype({"participant": int}).set_index("participant")
         assert np.corrcoef(scale(own["median"].sort_index()), scale(truth[name]))[0, 1] > 0.8
         assert 0.8 <= truth[name].between(own["low"].sort_index(), own["high"].sort_index()).mean() < 1
-    assert "Nine in ten" in result.answer[-1]
+    assert "nine in ten" in result.answer[-1]
     assert "Each participant’s own value" in open_report(result).inner_text("main")
 
 
@@ -103,15 +103,38 @@ def test_power_draws_its_participants_from_the_spread():
 def test_the_spread_is_not_counted_again_in_the_usual_variation():
     experiment = with_spread(1.0).experiment()
     population = Template(experiment, ["0", "20"], ["test"], merging=True).population(None)
-    by_condition = population.spread.departures.reshape(200, 2, -1).mean(axis=2)
+    by_condition = population.spread.departures.reshape(256, 2, -1).mean(axis=2)
     left = population.beyond_spread.participant_sd
     assert left < population.variation.participant_sd
     assert by_condition.var(axis=0).mean() + left**2 == pytest.approx(population.variation.participant_sd**2)
 
 
+def test_simulated_people_who_lean_far_apart_have_the_predicted_mean_responses():
+    draws = {"category_priors[b]": 0.5, "category_priors[p]": 0.5, "spread of category_priors[p]": 4.0}
+    draws = pd.DataFrame([draws] * 4).assign(listener="adaptor")
+    fitted = {"kappa": 30, "nu": 300, "lapse": 0.1, "by_participant": "category_priors", "posterior": draws}
+    design = shifted_vot([-10, 25], listeners={"adaptor": fitted}, power={"variation": {"sensitivity_sd": 0}})
+    result = design.predict(resamples=100)
+    predicted = result.predictions.groupby("condition")["p_b"].mean()
+    trials = design.lists(1000, simulate=True).lists.query("role == 'test'")
+    simulated = (trials["response"] == "b").groupby(trials["condition"]).mean()
+    # People's shares have an SD of .3 or more, so this is four standard errors.
+    assert list(simulated) == pytest.approx(list(predicted), abs=0.04)
+    effects = result.effects
+    assert (effects["difference"] - effects["difference"].clip(effects["low"], effects["high"])).abs().max() < 1e-9
+
+
+def test_the_range_of_people_leaves_out_the_doubt_about_the_typical_one():
+    design = shifted_vot([-15, 20], listeners={"adaptor": {"nu": 300, "by_participant": "kappa"}})
+    result = design.replace(responses=vot_responses(design, [{"kappa": 30}] * 6)).fit(ess=200)
+    kappa, sd = result.parameters["median"]
+    low, high = (float(word.rstrip(".")) for word in result.answer[-1].split("lie from ")[1].split()[:3:2])
+    assert [low, high] == pytest.approx(kappa * np.exp(sd * norm.ppf([0.05, 0.95])), rel=0.05)
+
+
 def test_too_many_varying_values_are_refused():
     design = shifted_vot([0], listeners={"fixed": {"by_participant": ["means", "covariances", "lapse"]}})
     with pytest.raises(aa.InputError, match=r"5 values .* limit of 4"):
-        design.replace(responses=vot_responses(design, [{"kappa": 9}] * 2)).fit()
+        design.replace(responses=vot_responses(design, [{"kappa": 9}] * 3)).fit()
     with pytest.raises(aa.InputError, match=r'by_participant names "laps". Did you mean "lapse"'):
         shifted_vot([0], listeners={"fixed": {"by_participant": "laps"}}).experiment()

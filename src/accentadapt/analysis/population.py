@@ -45,16 +45,20 @@ class Population:
         """`people` are a sample of a fitted listener's participants."""
         ease = outcome.category_sign(trials) if outcome.crossed else task.link.ease(listener, trials)
         spread = None if people is None else Spread.of(people, trials, task.link, variation)
+        # People differ in more ways than were fitted, but none may count twice.
+        explained = spread.variances(trials, ease, outcome.crossed) if spread else {}
+        left = {name: max(getattr(variation, name) ** 2 - own, 0) ** 0.5 for name, own in explained.items()}
+        totals = {name: (left[name] ** 2 + own) ** 0.5 for name, own in explained.items()}
         return cls(
             task=task,
-            variation=variation,
+            variation=variation.model_copy(update=totals),
             unit=pd.factorize(trials["unit"])[0],
             test=trials.groupby(["condition", "phase"]).ngroup().to_numpy(),
             phase=pd.factorize(trials["phase"])[0],
             crossed=outcome.crossed,
             ease=ease,
             spread=spread,
-            beyond_spread=spread.remainder(variation, trials, ease, outcome.crossed) if spread else variation,
+            beyond_spread=variation.model_copy(update=left),
         )
 
     def levels(self, listener: Expectation, trials: pd.DataFrame, scale: float) -> Floats:

@@ -25,8 +25,8 @@ class Spread:
         relative = np.ones(len(levels)) if lapses is None or not lapses.any() else lapses / lapses.mean()
         return cls(levels - levels.mean(axis=0), relative)
 
-    def remainder(self, variation: Variation, trials: pd.DataFrame, ease: Floats, crossed: bool) -> Variation:
-        """How participants vary beyond this. They differ in more ways than were fitted, but none may count twice."""
+    def variances(self, trials: pd.DataFrame, ease: Floats, crossed: bool) -> dict[str, float]:
+        """What this adds to the square of each of the participants' SDs in a `Variation`."""
         by_condition = []
         for _, own in trials.reset_index(drop=True).groupby("condition"):
             lines = np.array([self._line(ease, rows.index) for _, rows in own.groupby("phase")])
@@ -35,14 +35,12 @@ class Spread:
             between_phases = lines.var(axis=0, ddof=1).mean(axis=1) / 2 if len(lines) > 1 else np.zeros(2)
             by_condition.append([*between_people, *between_phases])
         bias, sensitivity, bias_change, sensitivity_change = np.mean(by_condition, axis=0)
-        explained = {
+        return {
             "participant_sd": bias,
             "sensitivity_sd": sensitivity,
             "change_sd": sensitivity_change if crossed else bias_change,
             "sensitivity_change_sd": sensitivity_change,
         }
-        left = {name: max(getattr(variation, name) ** 2 - own, 0) ** 0.5 for name, own in explained.items()}
-        return variation.model_copy(update=left)
 
     def _line(self, ease: Floats, rows: pd.Index) -> Floats:
         """(2, people): each one's bias, and sensitivity."""

@@ -39,7 +39,8 @@ class Fittable(Settings):
     def _require_fittable(self, key: str, names: list[str] | None) -> None:
         for name in set(names or ()) - set(self.fittable):
             raise ValueError(
-                f"{key} names {quoted(name)}.{nearest(name, self.fittable)} This model can fit {listing(self.fittable)}"
+                f"{key} names {quoted(name)}.{nearest(name, self.fittable)}"
+                f" This model can fit {listing(self.fittable, 40)}"
             )
 
 
@@ -81,6 +82,15 @@ class Recipe:
         """Whether the members of this listener's batch are people, who differ as a fit found."""
         return self.is_fitted and "by_participant" in self.parameters
 
+    def typical(self) -> "Recipe":
+        """With everyone like the typical participant, but for their lapses, which flatten no curve's log odds."""
+        if not self.has_participants:
+            return self
+        parameters = {key: value for key, value in self.parameters.items() if key != "by_participant"}
+        if "lapse" in self.parameters["by_participant"]:
+            parameters["by_participant"] = ["lapse"]
+        return replace(self, parameters=parameters)
+
     def make_own(self, prior: pd.DataFrame | None) -> Listener:
         made = self.own if self.is_instance else cast(Callable[..., object], self.own)(prior)
         if not isinstance(made, Listener):
@@ -93,19 +103,21 @@ class Recipe:
 
 
 def recipes_of(spec: StudySpec, lenders: Sequence[Lender], models: Mapping[str, type[Settings]]) -> list[Recipe]:
-    """One for each listener and each point of its grid. Borrowed ones come first, and replace any of the same name."""
+    """One for each listener and each point of its grid. Borrowed ones come first."""
     recipes: list[Recipe] = []
     for lender in lenders:
         with about(lender.name):
-            recipes += _unnamed_so_far(_lent(lender, models), recipes)
-    if recipes and not spec.listeners:
-        return recipes
-    return recipes + _unnamed_so_far(_described(spec.listeners, models), recipes)
+            recipes = _joined(recipes, _lent(lender, models))
+    return _joined(recipes, _described(spec.listeners, models)) if spec.listeners or not recipes else recipes
 
 
-def _unnamed_so_far(new: list[Recipe], recipes: list[Recipe]) -> list[Recipe]:
-    taken = {recipe.family for recipe in recipes}
-    return [recipe for recipe in new if recipe.family not in taken]
+def _joined(borrowed: list[Recipe], own: list[Recipe]) -> list[Recipe]:
+    if both := {recipe.family for recipe in borrowed} & {recipe.family for recipe in own}:
+        raise InputError(
+            f"listeners_from brings a listener called {listing(sorted(both))}, and this study has one too. "
+            "Rename or remove this study's."
+        )
+    return borrowed + own
 
 
 def _lent(lender: Lender, models: Mapping[str, type[Settings]]) -> list[Recipe]:

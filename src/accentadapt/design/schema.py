@@ -55,6 +55,8 @@ class Settings(BaseModel):
     @classmethod
     def _known_keys(cls, given: object) -> object:
         for key in given if isinstance(given, dict) else ():
+            if key == "listeners_from" and key not in cls.model_fields:
+                raise ValueError("listeners_from belongs at the top of the file, above the first table")
             if key not in (valid := cls.model_fields):
                 raise ValueError(
                     f"unknown key {quoted(key)}.{nearest(str(key), valid)} "

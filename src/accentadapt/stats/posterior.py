@@ -21,6 +21,8 @@ LogLikelihood = Callable[[Array], Array]
 # Told how many more evaluations are likely to be needed.
 Expect = Callable[[float], object]
 R_HAT = 1.05
+# No draw lies more prior SDs out than this, since parameters overflow there.
+FURTHEST = 12
 _MOST_MATCHED = 10
 _MOST_POOR_ROUNDS = 5
 # With a poorer match than these, chains passed every check while missing half of a funnel's spread.
@@ -171,10 +173,9 @@ def likely_evaluations(size: int, ess: int) -> float:
 
 
 def _guarded(log_likelihood: LogLikelihood, z: Array) -> Array:
-    # Nothing lies 12 prior SDs out, where parameters overflow.
     with np.errstate(all="ignore"):
-        values = log_likelihood(np.clip(z, -12, 12))
-    return np.where(np.isfinite(values) & (np.abs(z).max(axis=1) < 12), values, -1e300)
+        values = log_likelihood(np.clip(z, -FURTHEST, FURTHEST))
+    return np.where(np.isfinite(values) & (np.abs(z).max(axis=1) < FURTHEST), values, -1e300)
 
 
 def _matched(search: Search, ess: int, rng: np.random.Generator) -> Draws | None:

@@ -3,7 +3,7 @@
 A likelihood that takes all responses as independent is too sure. How far the posterior mean would move with other
 participants and items follows from the draws themselves: a response's influence on it is the covariance between the
 parameters and that response's log probability (Giordano & Broderick 2023). The draws are then stretched around their
-mean to that spread (Müller 2013), and never shrunk.
+mean to that spread (Müller 2013), but no further than the prior's, and never shrunk.
 """
 
 from dataclasses import dataclass
@@ -55,7 +55,9 @@ class Widening:
         people_df = np.clip(_df_of_sum((of_people @ axes) ** 2), 1, most_df)
         df = variances**2 / np.maximum(people**2 / people_df + items**2 / items_df, 1e-12)
         tail = (1 + _LEVEL) / 2
-        factors = np.maximum(np.sqrt(variances) * stdtrit(df, tail) / ndtri(tail), 1)
+        factors = np.sqrt(variances) * stdtrit(df, tail) / ndtri(tail)
+        # Responses that say nothing leave the prior, and not something wider.
+        factors = np.maximum(np.minimum(factors, 1 / np.linalg.norm(root @ axes, axis=0)), 1)
         return cls(z.mean(axis=0), root @ (axes * factors) @ axes.T @ whiten)
 
     def __call__(self, z: Floats) -> Floats:

@@ -37,7 +37,8 @@ _NOT_OPTIONS = (*Fittable.model_fields, "by_participant", "leeway", "correction"
 _MOST_REDRAWS = 200
 _AVERAGED_DRAWS = 200
 # So many people stand for all participants, under each draw of their spread.
-_CROWD = 24
+_CROWD = 32
+_CROWDS = 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,7 +58,7 @@ class CueListeners:
     own_columns: dict[str, str] | None = None
     hashes: dict[Path, str] = field(default_factory=dict)
     _gaussians_by_seed: dict[int, Iterator[Gaussians]] = field(default_factory=dict)
-    _draws: dict[str, pd.DataFrame] = field(default_factory=dict)
+    _draws: dict[tuple[str, ...], pd.DataFrame] = field(default_factory=dict)
 
     @cached_property
     def prior(self) -> Prior:
@@ -81,7 +82,7 @@ class CueListeners:
         draws = len(self._posterior(recipe))
         if not recipe.has_participants:
             return self._fitted(recipe, np.arange(min(draws, _AVERAGED_DRAWS)))
-        return self._fitted(recipe, np.arange(_AVERAGED_DRAWS) % draws, self._departures(recipe, _AVERAGED_DRAWS))
+        return self._fitted(recipe, np.arange(_CROWDS * _CROWD) % draws, self._departures(recipe, _CROWDS))
 
     def free(self, recipe: Recipe) -> Free:
         # An exemplar listener sets each trial against every token that it has stored.
@@ -204,11 +205,12 @@ class CueListeners:
         """A member for each of these draws, which responds as all its participants would together."""
         if not recipe.has_participants:
             return self._fitted(recipe, rows)
-        departures = np.tile(self._departures(recipe, _CROWD), (len(rows), 1))
+        departures = self._departures(recipe, len(rows))
         return Crowds(self._fitted(recipe, np.repeat(rows, _CROWD), departures), _CROWD)
 
-    def _departures(self, recipe: Recipe, people: int) -> Floats:
-        return even_sample(people, len(self._parameters(recipe).varying))
+    def _departures(self, recipe: Recipe, crowds: int) -> Floats:
+        """Every crowd is the same, so that an estimate and its interval are about the same people."""
+        return np.tile(even_sample(_CROWD, len(self._parameters(recipe).varying)), (crowds, 1))
 
     def _fitted(self, recipe: Recipe, rows: Integers, departures: Floats | None = None) -> BatchedListener:
         parameters = self._parameters(recipe)
@@ -218,11 +220,12 @@ class CueListeners:
         return self._build(recipe, parameters.from_named(values))
 
     def _posterior(self, recipe: Recipe) -> pd.DataFrame:
-        if recipe.name not in self._draws:
-            table = read_draws(recipe, self.folder, self._parameters(recipe).names)
-            self._draws[recipe.name] = table.frame
+        names = self._parameters(recipe).names
+        if (key := (recipe.name, *names)) not in self._draws:
+            table = read_draws(recipe, self.folder, names)
+            self._draws[key] = table.frame
             self.hashes.update(table.hashes)
-        return self._draws[recipe.name]
+        return self._draws[key]
 
 
 def _needs_only_gaussians(recipe: Recipe) -> bool:

@@ -61,6 +61,8 @@ class CueModel(Fittable):
 
     @model_validator(mode="after")
     def _fit_has_a_use_for_these(self) -> Self:
+        if "bias" in (self.by_participant or ()):
+            raise ValueError('to let people favour different responses, put "category_priors" in by_participant')
         self._require_fittable("by_participant", self.by_participant)
         if self.leeway is not None and not {"means", "covariances"} & set(self.free or ()):
             raise ValueError('leeway is how far fit may move the prior, so put "means" or "covariances" in free')

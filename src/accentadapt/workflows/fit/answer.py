@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from accentadapt.analysis.responses import Responses
+from accentadapt.arrays import Floats
 from accentadapt.errors import counted, listing, quoted
 from accentadapt.phrases import number, p_value, percent, proportion, significant
 from accentadapt.stats.lattice import even_sample
@@ -19,6 +20,7 @@ _MOST_PARAMETERS = 10
 _LEAST_CEILING = 0.5
 # A 90% interval that holds this much of the prior is little more than the prior.
 _PRIOR_SHARE = 0.75
+_PRIOR_DRAWS = 4000
 
 
 def fit_answer(tables: Mapping[str, pd.DataFrame], listeners: Mapping[str, Fitted], responses: Responses) -> list[str]:
@@ -26,17 +28,18 @@ def fit_answer(tables: Mapping[str, pd.DataFrame], listeners: Mapping[str, Fitte
     best = adequacy["listener"]
     misses = tables["misses"][tables["misses"]["listener"] == best]
     return [
-        _against_noise(adequacy, is_alone=len(listeners) == 1),
+        _against_noise(adequacy, len(listeners) == 1, responses),
         *_against_never_learning(adequacy, responses),
         *_where_it_misses(misses, adequacy["misfit_p"] < 0.05, responses),
         *_against_rivals(tables["comparison"]),
         *_unequal_footing(listeners),
         *(_carried(tables["left_out"]) if "left_out" in tables else []),
+        *_against_their_priors(listeners),
         *_parameters(best, listeners[best], responses),
     ]
 
 
-def _against_noise(row: pd.Series, is_alone: bool) -> str:
+def _against_noise(row: pd.Series, is_alone: bool, responses: Responses) -> str:
     name = quoted(row["listener"]) if is_alone else f"The best listener, {quoted(row['listener'])},"
     if np.isnan(row["r2"]):
         return f"{name} cannot be set against the noise, which takes mean responses of several people that differ."
@@ -48,12 +51,14 @@ def _against_noise(row: pd.Series, is_alone: bool) -> str:
         verdict = "does not describe the responses"
     else:
         verdict = "describes the responses only in part"
+    counts_items = row["misfit_p"] < 0.05 and not responses.outcome.continuum
+    items = " Whatever sets an item apart, unknown to the listener, counts as a miss." if counts_items else ""
     digits = 1 if row["ceiling"] > 0.95 else 0
     explained = percent(row["r2"], digits) if row["r2"] > 0 else "none"
     return (
         f"{name} {verdict}. It misses {counted(int(row['means']), 'mean response')} by {proportion(row['rmse'])} "
         f"(RMSE), where noise alone would give {proportion(row['noise'])} ({p_value(row['misfit_p'])}). It explains "
-        f"{explained} of their variance, and the noise ceiling is {percent(row['ceiling'], digits)}."
+        f"{explained} of their variance, and the noise ceiling is {percent(row['ceiling'], digits)}.{items}"
     )
 
 
@@ -71,7 +76,10 @@ def _against_never_learning(row: pd.Series, responses: Responses) -> list[str]:
     if row["clear_on_these_items"]:
         return [f"On these items it does {better}, but so unevenly that this may not hold for others (by {gap})."]
     side = "ahead" if row["learning"] > 0 else "behind"
-    return [f"The data cannot tell it from a listener that never learns: it is {side} by only {gap}."]
+    return [
+        f"It is not clearly better or worse than a listener that never learns ({side} by {gap}). That is a weak test "
+        "of whether people learned, and compare has the direct one."
+    ]
 
 
 def _gap(difference: float, se: float) -> str:
@@ -119,7 +127,7 @@ def _against_rivals(ranked: pd.DataFrame) -> list[str]:
         if row.clearly_worse:
             lines.append(f"{best} predicts held-out participants better than {quoted(row.listener)} (by {gap}).")
         else:
-            lines.append(f"The data cannot tell {best} from {quoted(row.listener)}: the first is ahead by only {gap}.")
+            lines.append(f"The data cannot tell {best} from {quoted(row.listener)}: the first is ahead by {gap}.")
     return lines
 
 
@@ -143,11 +151,32 @@ def _carried(left_out: pd.DataFrame) -> list[str]:
         unmoving = rows.iloc[-1]
         listeners = rows[:-1].sort_values("rmse")[: 1 + _MOST_RIVALS]
         errors = "; ".join(f"{quoted(row.listener)} {proportion(row.rmse)}" for row in listeners.itertuples())
-        which = "each condition left out in turn" if name == IN_TURN else f"{name} left out of the fit"
+        which = "each condition left out in turn" if name == IN_TURN else f"{quoted(name)} left out of the fit"
+        if np.isnan(unmoving["rmse"]):
+            lines.append(f"With {which}, no item has responses from two people there, so no miss can be measured.")
+            continue
         lines.append(
             f"With {which}, the misses there (RMSE) are: {errors}. For {unmoving['listener']} it is "
             f"{proportion(unmoving['rmse'])}, and noise alone gives {proportion(rows['noise'].min())}."
         )
+    return lines
+
+
+def _prior_draws(fitted: Fitted) -> dict[str, Floats]:
+    return fitted.likelihood.named(np.random.default_rng(0).normal(size=(_PRIOR_DRAWS, fitted.likelihood.size)))
+
+
+def _against_their_priors(listeners: Mapping[str, Fitted]) -> list[str]:
+    lines = []
+    for name, fitted in listeners.items():
+        prior = _prior_draws(fitted)
+        medians = fitted.parameters.set_index("parameter")["median"]
+        far = [own for own, value in medians.items() if not prior[own].min() <= value <= prior[own].max()]
+        if far:
+            lines.append(
+                f"The responses pull {listing(far, 4, quote=False)} of {quoted(name)} over three SDs from the prior. "
+                "So those estimates are a compromise, and the listener probably lacks something else."
+            )
     return lines
 
 
@@ -162,7 +191,7 @@ def _parameters(name: str, fitted: Fitted, responses: Responses) -> list[str]:
     people = counted(responses.participants, "participant")
     whose = "for the typical one, " if spreads else ""
     lines = [f"The parameters of {quoted(name)}, fitted to {people}, {whose}with 90% intervals:"]
-    prior = likelihood.named(np.random.default_rng(0).normal(size=(4000, likelihood.size)))
+    prior = _prior_draws(fitted)
     # Spreads come last among the parameters, but are what was asked for.
     for parameter in [*[own for own in shown if own not in spreads][:_MOST_PARAMETERS], *spreads]:
         median, low, high = rows.loc[parameter, ["median", "low", "high"]]
@@ -181,9 +210,9 @@ def _parameters(name: str, fitted: Fitted, responses: Responses) -> list[str]:
 
 def _spread(parameter: str, value: str, fitted: Fitted) -> str:
     free = fitted.likelihood.free
-    z = fitted.draws[: len(fitted.draws) // 2 * 2, : free.size]
-    low, high = np.quantile(free.named(z, even_sample(len(z), len(free.varying)))[parameter], [0.05, 0.95])
+    z = np.median(fitted.draws[:, : free.size], axis=0, keepdims=True)
+    low, high = np.quantile(free.named(z, even_sample(_PRIOR_DRAWS, len(free.varying)))[parameter], [0.05, 0.95])
     return (
         f"spread of {parameter}: its SD between participants is {value}, in {free.varying[parameter]}. "
-        f"Nine in ten of them lie from {significant(low)} to {significant(high)}."
+        f"At those estimates, nine in ten of them lie from {significant(low)} to {significant(high)}."
     )

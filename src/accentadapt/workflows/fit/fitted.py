@@ -9,6 +9,8 @@ from scipy.special import logsumexp
 
 from accentadapt.analysis.responses import Responses
 from accentadapt.arrays import Floats, group_sums
+from accentadapt.errors import InputError
+from accentadapt.stats.posterior import FURTHEST
 from accentadapt.stats.widening import Influences, Widening
 from accentadapt.workflows.fit.evaluation import Evaluator
 from accentadapt.workflows.fit.likelihood import Likelihood
@@ -38,8 +40,8 @@ class Fitted:
         The rows of parameters.csv.
     held_out
         Each response's part of its participant's log probability, under a fit to the other participants.
-    expected
-        (draws, scores), for a few of the draws.
+    best_guess, expected
+        What it expects of each score, and the same (draws, scores) for a few of the draws.
     """
 
     likelihood: Likelihood
@@ -47,6 +49,7 @@ class Fitted:
     narrow_draws: Floats
     parameters: pd.DataFrame
     held_out: Floats
+    best_guess: Floats
     expected: Floats
 
     @classmethod
@@ -58,6 +61,11 @@ class Fitted:
             # Reported parameters are functions of several sampled ones, so they get a margin.
             likelihood, chains = sampler.posterior(likelihood, int(1.25 * ess))
             narrow = chains.thinned(_KEPT_DRAWS)
+            if np.abs(narrow).max() > FURTHEST - 1:
+                raise InputError(
+                    "the responses pull it far beyond anything that its priors allow. Give it a larger leeway, or "
+                    "free what else might explain them, such as lapse, noise or category_priors."
+                )
         scored = Scored.of(likelihood, narrow[:_SCORED_DRAWS], evaluator)
         draws = narrow
         rows = []
@@ -66,8 +74,9 @@ class Fitted:
             draws = widened(narrow)
             rows = [(name, *_summary(own)) for name, own in likelihood.named(widened(chains.z)).items()]
         held_out = scored.shared_out(_held_out(likelihood, scored.by_participant.T, narrow, sampler))
+        best_guess = evaluator.rows(Likelihood.expected, likelihood, narrow[:_EXPECTED_DRAWS]).mean(axis=0)
         expected = evaluator.rows(Likelihood.expected, likelihood, draws[:_EXPECTED_DRAWS])
-        return cls(likelihood, draws, narrow, pd.DataFrame(rows, columns=COLUMNS), held_out, expected)
+        return cls(likelihood, draws, narrow, pd.DataFrame(rows, columns=COLUMNS), held_out, best_guess, expected)
 
 
 @dataclass(frozen=True, eq=False)

@@ -22,6 +22,8 @@ def groups_of(asked: Sequence[str | Sequence[str]], responses: Responses) -> lis
     """The conditions that are left out together, each time."""
     conditions = responses.conditions
     groups: list[tuple[str, ...]] = []
+    if asked and len(conditions) < 2:
+        raise InputError("no condition can be left out, as only one has responses.")
     for own in asked:
         if own in conditions:
             groups.append((str(own),))

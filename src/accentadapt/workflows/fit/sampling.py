@@ -13,6 +13,7 @@ from accentadapt.workflows.fit.likelihood import Likelihood
 
 MAX_FREE = 60
 MAX_VARYING = 4
+_FEWEST_PEOPLE = 3
 _MOST_NODES = 5000
 _CHAINS = 256
 # Where each chain costs this much work, a few long ones are cheaper than many.
@@ -30,6 +31,8 @@ _AFTERWARDS = 700
 def require_within_limits(likelihood: Likelihood) -> None:
     if likelihood.size > MAX_FREE:
         raise InputError(f"{likelihood.size} free parameters are over the limit of {MAX_FREE}. Free fewer.")
+    if likelihood.free.varying and likelihood.responses.participants < _FEWEST_PEOPLE:
+        raise InputError(f"by_participant needs {_FEWEST_PEOPLE} participants or more, to tell how they differ.")
     if len(varying := likelihood.free.varying) > MAX_VARYING:
         raise InputError(
             f"by_participant names {len(varying)} values ({listing(varying)}), over the limit of {MAX_VARYING}. "

@@ -53,7 +53,9 @@ def gain_from_learning(fitted: Fitted, evaluator: Evaluator) -> Floats | None:
     )
     rivals = [averaged.shared_out(log_mean(averaged.by_participant))] if moves else []
     schedule = responses.schedule
-    could_move = len(schedule.tests) > 1 or (schedule.own_trials and len(schedule.heard) > 0)
+    could_move = responses.trials.groupby(["condition", "phase"]).ngroups > 1 or (
+        schedule.own_trials and len(schedule.heard) > 0
+    )
     if responses.outcome.continuum and could_move and (moves or not is_any_repeated(responses)):
         p = expected(responses, np.ones(len(responses.scores), dtype=bool))
         rivals.append(np.log(np.where(responses.scores["y"] == 1, p, 1 - p)))

@@ -65,7 +65,7 @@ def fit(experiment: Experiment, runner: Runner, ess: int, leave_out: Sequence[st
         "parameters": _by_listener({name: own.parameters for name, own in listeners.items()}),
         "comparison": ranked,
         "adequacy": _by_listener({name: adequacy[name] for name in ranked["listener"]}),
-        "misses": _by_listener({name: means.beside(own.expected.mean(axis=0)) for name, own in listeners.items()}),
+        "misses": _by_listener({name: means.beside(own.best_guess) for name, own in listeners.items()}),
         "draws": _by_listener(draws),
     }
     if people:
@@ -94,7 +94,7 @@ def _likelihoods(experiment: Experiment, responses: Responses) -> dict[str, Like
 
 
 def _adequacy(fitted: Fitted, means: Means, evaluator: Evaluator) -> pd.DataFrame:
-    misfit = means.misfit(fitted.expected.mean(axis=0))._asdict()
+    misfit = means.misfit(fitted.best_guess)._asdict()
     misfit["misfit_p"] = misfit.pop("p")
     gains = gain_from_learning(fitted, evaluator)
     participant, unit = fitted.likelihood.responses.clusters
@@ -129,7 +129,7 @@ def _changes(experiment: Experiment, responses: Responses, draws: pd.DataFrame) 
 def _not_fitted(experiment: Experiment, responses: Responses) -> list[str]:
     notes = []
     if not any(recipe.lender or recipe.is_to_be_fitted for recipe in experiment.recipes):
-        notes.append('No parameter is free, so listeners were scored as they are. To fit some, write free = ["lapse"].')
+        notes.append("No parameter is free, so listeners were scored as they are. To fit some, name them in free.")
     for recipe in experiment.recipes:
         if recipe.lender is None:
             continue
