@@ -224,9 +224,9 @@ def test_a_segment_listeners_interpolated_predictions_are_its_own():
 
 
 def test_other_cores_change_no_digit_and_progress_ends_near_its_total(monkeypatch):
-    monkeypatch.setattr("accentadapt.workflows.fit.workers._WORTH_SENDING", 0)
+    monkeypatch.setattr("accentadapt.workflows.fit.workers._WORTH_STARTING", 0)
     monkeypatch.setattr("accentadapt.workflows.fit.workers._WORTH_SHARING", 0)
-    monkeypatch.setattr("concurrent.futures.Future.done", lambda future: True)
+    monkeypatch.setattr("accentadapt.workflows.fit.workers._Sent.has_arrived", True)
     given = responses(study().predict(resamples=100).predictions, "categorization")
     whole = study(responses=given, listeners={"adaptor": {"nu": 9, "free": "kappa", "by_participant": "lapse"}})
     steps = []

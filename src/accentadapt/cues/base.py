@@ -188,8 +188,8 @@ class CueListener(ABC):
         edges = [0, *(np.flatnonzero(np.diff(tokens.voices())) + 1), len(tokens)]
         return [whole.at(slice(start, end))._replace(voice=tokens.voice(start)) for start, end in pairwise(edges)]
 
-    def hear(self, stream: Stream) -> Self:
-        """`expose`, on arrays."""
+    def hear(self, stream: Stream, posterior: Array | None = None) -> Self:
+        """`expose`, on arrays. The tokens' `posterior`, if it is known already, is not computed again."""
         unlabelled = 1 - stream.labels.sum(axis=-2, keepdims=True)
         infers = self.gradual and unlabelled.any()
         biased = self.decision.rate is not None
@@ -205,12 +205,15 @@ class CueListener(ABC):
         listener = replace(self, perception=perception)
         weights = stream.labels
         attention = 1 - self.decision.lapse if self.lapses_in_exposure else None
-        if infers or biased:
+        if biased or (guesses and posterior is None):
             evidence = listener._log_likelihood(x, stream.voice)
-            if infers:
-                weights = weights + unlabelled * self._guess(evidence, stream.own)
+            if guesses:
+                posterior = self.decision.posterior(evidence, stream.own)
             if biased:
                 listener = replace(listener, decision=self.decision.learn(evidence, stream.labels, attention))
+        if infers:
+            guess = self._guess(posterior, stream)
+            weights = weights + unlabelled * guess if stream.labels.any() else guess
         if attention is not None:
             weights = weights * attention[..., None, None]
         if self.retention is None:
@@ -237,11 +240,12 @@ class CueListener(ABC):
             after = after._faded(origin, left)
         return replace(after._learn(heard.x, weights * counts, heard.voice), _origin=origin)
 
-    def _guess(self, evidence: Array, own: Array | None) -> Array:
-        """The weights with which an unlabelled token counts toward the categories."""
+    def _guess(self, p: Array | None, stream: Stream) -> Array:
+        """The weights with which an unlabelled token counts toward the categories, given its posterior."""
         if self.unlabelled == "uniform":
-            return replace(self.decision, logits=np.zeros(1)).posterior(np.zeros(evidence.shape[-2:]), own)
-        p = self.decision.posterior(evidence, own)
+            no_evidence = np.zeros((len(self.categories), stream.x.shape[-2]))
+            return replace(self.decision, logits=np.zeros(1)).posterior(no_evidence, stream.own)
+        assert p is not None
         if self.unlabelled == "sample":
             draw = np.random.default_rng([self.seed, self.perception.heard]).random()
             above = np.cumsum(p, axis=-2)
@@ -258,12 +262,20 @@ class CueListener(ABC):
         responses = [self.decision.respond(posterior, stream.own) for posterior in posteriors]
         return responses[0] if len(responses) == 1 else np.mean(responses, axis=0)
 
+    def respond_and_hear(self, token: Stream) -> tuple[Array, Self]:
+        """p(response) to one token, and the listener after it. Both rest on the same posterior, as a rule."""
+        if self.perception.percepts or self.perception.relax is not None:
+            return self.respond(token), self.hear(token)
+        evidence = self._log_likelihood(self.perception.normalized(token.x), token.voice)
+        posterior = self.decision.posterior(evidence, token.own)
+        return self.decision.respond(posterior, token.own), self.hear(token, posterior)
+
     def follow(self, streams: Sequence[Stream]) -> Iterator[Array]:
         """p(response), (..., J, 1), for each token in turn, learning from it afterwards."""
         listener = self
         for token in (token for stream in streams for token in stream.each()):
-            yield listener.respond(token)
-            listener = listener.hear(token)
+            response, listener = listener.respond_and_hear(token)
+            yield response
 
     def probabilities(self, test: pd.DataFrame | Tokens) -> Array:
         """p(response) as an array (..., J, n); NaN for a token with a missing cue."""

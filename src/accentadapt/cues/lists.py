@@ -11,7 +11,7 @@ import numpy as np
 from accentadapt.arrays import Floats, Integers
 from accentadapt.cues.stream import Stream
 from accentadapt.cues.tokens import Tokens
-from accentadapt.trials import Step, Trials, joined, walk
+from accentadapt.trials import Step, Trials, joined
 
 if TYPE_CHECKING:
     from accentadapt.cues.base import CueListener
@@ -66,15 +66,22 @@ def _side_by_side(listener: "CueListener", stack: _Stack) -> Floats:
         stream = stack.stream.at(part)
         return stream if labelled else stream._replace(labels=np.zeros_like(stream.labels))
 
-    def answer(current: "CueListener", part: slice) -> Floats:
-        if current.learn_in_test and part.stop - part.start > 1:
-            return _along_trials(list(current.follow([part_of(part, labelled=False)])))
-        return current.respond(stack.stream.at(part))
-
-    def hear(current: "CueListener", part: slice, labelled: bool) -> "CueListener":
-        return current.hear(part_of(part, labelled))
-
-    return _along_trials(list(walk(listener, stack.steps, answer, hear)))
+    answers = []
+    for step in stack.steps:
+        is_heard = step is not stack.steps[-1] and (step.heard or listener.learn_in_test)
+        is_one_token = step.part.stop - step.part.start == 1
+        heard = part_of(step.part, labelled=step.heard)
+        if step.answered and is_heard and is_one_token:
+            answer, listener = listener.respond_and_hear(heard)
+            answers.append(answer)
+            continue
+        if step.answered and listener.learn_in_test and not is_one_token:
+            answers += listener.follow([part_of(step.part, labelled=False)])
+        elif step.answered:
+            answers.append(listener.respond(heard))
+        if is_heard:
+            listener = listener.hear(heard)
+    return _along_trials(answers)
 
 
 def _along_trials(answers: list[Floats]) -> Floats:
