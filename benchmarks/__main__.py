@@ -13,7 +13,9 @@ NAMES = [
     "fitting",
     "participants",
     "trials",
+    "left_out",
     "power",
+    "large_files",
     "workflows",
 ]
 

@@ -6,7 +6,7 @@ import tomli_w
 
 import accentadapt as aa
 
-PHONES = "p b t d k ɡ f v θ ð s z ʃ m n ŋ l ɹ w j h i ɪ ɛ æ ɑ ɔ ʊ u ʌ ə".split()  # noqa: SIM905
+PHONES = "p b t d k ɡ f v θ ð s z ʃ m n ŋ l ɹ w j h i ɪ ɛ æ ɑ ɔ ʊ u ʌ ə".split()
 
 
 def write_study(folder, **tables):

@@ -67,7 +67,7 @@ def run(seed):
             cases["vot-learning.csv, unlabelled"] = (real, False, {"participant": "listener"})
         for name, case in cases.items():
             for unit, now, before in zip(("clock", "CPU"), seconds(SOURCE, *case), seconds(released, *case)):
-                report(f"{name}, {unit}", now, "version 0.1.0", before, 5)
+                report(f"{name}, {unit}", now, "version 0.1.0", before, 5 if unit == "clock" else 2)
         for trials, file in files.items():
             clock, cpu = seconds(SOURCE, file, False, {})
             print(f"20 participants by {trials:,} trials: {clock:.1f} s on the clock, {cpu:.1f} s of CPU", flush=True)

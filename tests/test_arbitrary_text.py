@@ -12,8 +12,8 @@ from textgrids import in_turn, text
 
 import accentadapt as aa
 from accentadapt.design.spec import Block, Correction, Prior, Step, StudySpec, TokenSource
-from accentadapt.files.phone_tiers import split_label
-from accentadapt.files.textgrid import TextGrid
+from accentadapt.files.annotations import read_annotation
+from accentadapt.files.speakers import split_label
 from accentadapt.kinds.cues.models import Adaptor
 from accentadapt.segments.symbols import Notation
 
@@ -98,7 +98,7 @@ def test_phone_labels(label):
 @given(spliced(text([("words", in_turn("a", "b"))])))
 def test_textgrids(content):
     with suppress(aa.InputError):
-        assert all(x.start <= x.end for tier in TextGrid.parse(content.encode()).tiers for x in tier.intervals)
+        assert all(x.start <= x.end for tier in read_annotation(content.encode()).tiers for x in tier.intervals)
 
 
 @settings(max_examples=200)

@@ -57,6 +57,8 @@ def test_the_examples_run(page, demo, tmp_path, monkeypatch):
             exec("" if needs else compiled, names)
         elif language == "toml" and (named := re.match(r"# (\S+\.toml)\n", code)):
             Path(named[1]).write_text(code, encoding="utf-8")
+        elif language == "toml" and needs:
+            assert example("cues").replace(**tomllib.loads(code)).spec
         elif language == "toml":
             assert len(example("cues").replace(**tomllib.loads(code)).predict(resamples=100).summary)
         elif language == "text":

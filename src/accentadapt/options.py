@@ -6,6 +6,7 @@ from functools import cache, wraps
 from typing import TYPE_CHECKING, ParamSpec, TypeVar, get_args, get_type_hints
 
 from accentadapt.errors import InputError, listing, nearest, quoted
+from accentadapt.faults import in_our_words
 
 if TYPE_CHECKING:
     from pydantic import TypeAdapter
@@ -57,8 +58,7 @@ def _valid(name: str, value: object, validator: "TypeAdapter[object]") -> object
     try:
         return validator.validate_python(value)
     except ValidationError as errors:
-        problem = errors.errors()[0]["msg"].replace("Input", "the value", 1)
-        raise InputError(f"{name}: {problem}, not {quoted(value)}.") from None
+        raise InputError(f"{name}: {in_our_words(errors.errors()[0])}.") from None
 
 
 def _spelt_out(function: Callable[..., object]) -> tuple[inspect.Signature, str]:

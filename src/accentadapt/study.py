@@ -22,7 +22,7 @@ from accentadapt.design.schema import check
 from accentadapt.design.spec import Power, Select, StudySpec, TaskName
 from accentadapt.errors import InputError, about, quoted, require_choice
 from accentadapt.files.tables import is_frame
-from accentadapt.files.text import decode, read_bytes
+from accentadapt.files.text import decode, read_bytes, require_certain, shown
 from accentadapt.kinds.cues.kind import Cues
 from accentadapt.listener import Listener
 from accentadapt.options import checked_options, known_options
@@ -111,6 +111,10 @@ class Study:
                     f'this is not valid TOML: {error}. Text needs straight quotation marks ("), and a path '
                     "needs / in place of \\."
                 ) from None
+            for label in _labels_in({**tables, "title": ""}):
+                require_certain(label, can_be_told=False)
+            if isinstance(tables.get("title"), str):
+                tables["title"] = shown(tables["title"])
             return cls.__new__(cls)._set({"title": path.stem, **tables}, path, {path: sha256(data).hexdigest()})
 
     def replace(self, **tables: object) -> Self:
@@ -458,3 +462,12 @@ def _listed(names: object) -> object:
 def _require_whole(name: str, value: object, least: int) -> None:
     if not isinstance(value, Integral) or int(value) < least:
         raise InputError(f"{name} must be a whole number, {least} or more, not {quoted(value)}.")
+
+
+def _labels_in(setting: object) -> list[str]:
+    """Every key and text in a study file's tables."""
+    if isinstance(setting, dict):
+        return _labels_in([*setting, *setting.values()])
+    if isinstance(setting, list):
+        return [label for item in setting for label in _labels_in(item)]
+    return [setting] if isinstance(setting, str) else []

@@ -42,7 +42,7 @@ def test_blocks_become_named_phases_each_with_its_own_test():
     [
         ({"blocks": [{"name": "a"}, {"name": "a"}]}, 'two tests are called "a"'),
         ({"blocks": [{"name": "a", "repeat": 2}]}, "repeat = 2"),
-        ({"blocks": [{"where": EXPOSURE, "order": "shuffled"}]}, "'random'"),
+        ({"blocks": [{"where": EXPOSURE, "order": "shuffled"}]}, '"random"'),
         ({"blocks": [{"name": "pre", "where": {"block": "test"}}, {"name": "post"}]}, "would teach the test items"),
         ({"blocks": [{"name": "pre"}, {"name": "Pre"}]}, "Spell them alike"),
         ({"lists": {"A": {"lists": {}}}}, 'unknown key "lists"'),

@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from simulated import experiment, study
+from simulated import experiment, responses, study
 
 import accentadapt as aa
 
@@ -100,3 +100,22 @@ def test_lobanov_and_nearey():
     np.testing.assert_allclose(
         ratios, np.log(cues).sub(np.log(cues).mean(axis=1).groupby(rows["talker"]).transform("mean"), axis=0)
     )
+
+
+@pytest.mark.parametrize(
+    ("tables", "message"),
+    [
+        ({"cues": [f"c{n}" for n in range(101)]}, "there are 101, over the limit of 100"),
+        ({"power": {"simulations": 2_000_000}}, "limited to 1,000,000 or less"),
+        ({"power": {"simulations": 2.5}}, "should be a whole number"),
+    ],
+)
+def test_limits_are_told_in_our_own_words(tables, message):
+    with pytest.raises(aa.InputError, match=message):
+        study().replace(**tables)
+
+
+def test_a_bootstrap_past_the_limit_is_refused():
+    given = responses(study().predict(resamples=100).predictions, "categorization")
+    with pytest.raises(aa.InputError, match="over the limit of 2,000,000"):
+        study(responses=given).bootstrap(participants=10_000, items=10_000)

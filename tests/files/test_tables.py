@@ -15,7 +15,7 @@ import xlwt
 from simulated import experiment, study, study_file
 
 import accentadapt as aa
-from accentadapt.files.tables import read_table
+from accentadapt.files.tables import Wanted, read_table
 
 
 def delimited(encoding="utf-8", before="", after=lambda text: text, **options):
@@ -84,6 +84,7 @@ WAYS = {
     "pandas": lambda frame, path: frame.convert_dtypes(),
     "Polars": lambda frame, path: polars.from_pandas(frame),
 }
+NOT_UNICODE = {"Excel Windows": "windows-1252", "Excel in Europe": "windows-1252", "old Mac": "mac-roman"}
 
 
 @pytest.mark.parametrize("way", WAYS)
@@ -94,7 +95,8 @@ def test_simulated_tokens_with_awkward_labels(way, tmp_path):
     frame.loc[frame.index[-4:], "item"] = ["röd", "nåd", "café", "säd"]
     frame.loc[7, "c1"] = np.nan
     expected = study(frame).tokens().reset_index(drop=True)
-    found = study(tokens={"file": WAYS[way](frame, tmp_path / "t.csv"), "cues": ["c0", "c1"]}).tokens()
+    source = {"file": WAYS[way](frame, tmp_path / "t.csv"), "cues": ["c0", "c1"], "encoding": NOT_UNICODE.get(way)}
+    found = study(tokens=source).tokens()
     pd.testing.assert_frame_equal(found.rename(columns=str.lower).reset_index(drop=True), expected, rtol=1e-14)
     assert list(found["talker"].unique()) == ["None", "NA", "null", "007"]
 
@@ -128,13 +130,51 @@ def test_every_shared_data_file_loads(shared):
     assert list(csv["vowel"]) == list(rda["vowel"]) and list(csv["f1"]) == list(rda["f1"])
 
 
-@pytest.mark.parametrize(
-    ("encoding", "newline"), [("utf-8-sig", "\r\n"), ("utf-16", "\r\n"), ("cp1252", "\r\n"), ("mac_roman", "\r")]
-)
-def test_study_files_in_other_encodings(tmp_path, encoding, newline):
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_study_files_in_other_encodings(tmp_path, encoding):
     path = study_file(tmp_path)
-    path.write_bytes(('title = "Rödgröt på svenska"' + path.read_text()).replace("\n", newline).encode(encoding))
+    path.write_bytes(('title = "Rödgröt på svenska"' + path.read_text()).replace("\n", "\r\n").encode(encoding))
     assert aa.Study.from_file(path).spec.title == "Rödgröt på svenska"
+
+
+def test_a_study_file_that_is_not_unicode_is_refused_only_where_it_matters(tmp_path):
+    text = (path := study_file(tmp_path)).read_text()
+    path.write_bytes(("# café\n" + text).encode("cp1252"))
+    assert aa.Study.from_file(path).experiment().kind.categories
+    path.write_bytes(text.replace('"exposure"', '"övning"').encode("cp1252"))
+    with pytest.raises(aa.InputError, match="Save it as UTF-8"):
+        aa.Study.from_file(path)
+
+
+@pytest.mark.parametrize(("label", "encoding"), [("O’Neil", "mac-roman"), ("šum", "windows-1252")])
+def test_a_label_in_doubt_is_asked_about_and_an_unused_one_is_not(tmp_path, label, encoding):
+    path = tmp_path / "t.csv"
+    source = {"file": path, "cues": ["c0", "c1"]}
+    experiment().assign(remark=label).to_csv(path, index=False, encoding=encoding)
+    assert '"remark"' in study(tokens=source).predict(resamples=100).notes[0]
+    experiment().replace({"talker": {"x": label}}).to_csv(path, index=False, encoding=encoding)
+    with pytest.raises(aa.InputError, match=rf'"{label}" \(in {encoding}\).*encoding ='):
+        study(tokens=source).tokens()
+    assert label in set(study(tokens=source | {"encoding": encoding}).tokens()["talker"])
+
+
+def test_of_a_large_table_only_the_columns_in_use_are_read(tmp_path, monkeypatch):
+    monkeypatch.setattr("accentadapt.files.tables.MANY_CELLS", 100)
+    experiment().assign(unused=1, asked=2).to_csv(tmp_path / "t.csv", index=False)
+    large = study(tokens={"file": tmp_path / "t.csv", "cues": ["c0", "c1"], "columns": {"asked": "asked"}})
+    assert set(large.tokens()) == {*experiment(), "asked"}
+    assert "1 column" in large.predict(resamples=100).notes[0]
+
+
+def test_a_frequency_of_zero_is_missing_but_a_step_of_zero_is_not():
+    def missing(values, name="c1", **source):
+        frame = experiment().drop(columns="c1").assign(**{name: values})
+        return study(tokens={"file": frame, "cues": ["c0", name], **source}).tokens()[name].isna().sum()
+
+    count = len(experiment())
+    formant = np.append([0, 0], np.random.default_rng(0).normal(1500, 200, count - 2))
+    assert missing(formant, units={"c1": "Hz"}) == missing(formant, "F2") == 2
+    assert missing(formant, units="ms") == missing(np.arange(count) % 7 * 100, units="Hz") == 0
 
 
 @pytest.mark.parametrize("cell", ["NA", "NaN", "--undefined--", ""])
@@ -176,7 +216,7 @@ def test_a_choice_of_sheet(tmp_path):
             pd.DataFrame({"category": [name], "n": 1}).to_excel(book, sheet_name=name, index=False)
     assert aa.load(path, "second")["category"][0] == "second"
     with pytest.raises(aa.InputError, match='"first", "second"'):
-        read_table(path, ["category"])
+        read_table(path, Wanted(["category"]))
 
 
 def test_compressed_files_past_the_limits_are_refused(tmp_path, monkeypatch):

@@ -2,7 +2,8 @@ import pytest
 from textgrids import in_turn, text, write
 
 import accentadapt as aa
-from accentadapt.files.textgrid import TextGrid
+from accentadapt.files.annotations import read_annotation
+from accentadapt.files.speakers import speakers_in
 
 LABELS = ['say "ðə"', "two\nlines", "item [2]: 3 ! x", "xmin = 4"]
 WORDS = ("words", [(0, 0.1, ""), (0.1, 0.3, "the"), (0.3, 0.4, "sp"), (0.4, 0.7, "bed")])
@@ -13,14 +14,14 @@ WORDS = ("words", [(0, 0.1, ""), (0.1, 0.3, "the"), (0.3, 0.4, "sp"), (0.4, 0.7,
 @pytest.mark.parametrize("start", ["0", "-0", "-0.5", "5e-05"])
 def test_every_way_that_praat_writes(encoding, short, start):
     data = text([("w", in_turn(*LABELS))], start, short).replace("\n", "\r\n").encode(encoding)
-    intervals = TextGrid.parse(data).tier("w").intervals
+    intervals = read_annotation(data).tier("w").intervals
     assert [x.label for x in intervals] == [label.replace("\n", " ") for label in LABELS]
     assert intervals[0].start == float(start) and intervals[-1].end == 0.4
 
 
 def test_two_tiers_with_one_name_must_be_told_apart():
-    grid = TextGrid.parse(text([("words", in_turn("a")), ("words", in_turn("b"))]).encode())
-    for ask in (lambda: grid.tier("words"), lambda: grid.role("word", None)):
+    grid = read_annotation(text([("words", in_turn("a")), ("words", in_turn("b"))]).encode())
+    for ask in (lambda: grid.tier("words"), lambda: speakers_in(grid)):
         with pytest.raises(aa.InputError, match=r"tiers 1 \(words\), 2 \(words\)"):
             ask()
     assert grid.tier("2").intervals[0].label == "b"
@@ -31,7 +32,7 @@ def test_two_tiers_with_one_name_must_be_told_apart():
 )
 def test_a_damaged_textgrid_is_refused(damage):
     with pytest.raises(aa.InputError):
-        TextGrid.parse(damage(text([("w", in_turn("a", "b"))])).encode())
+        read_annotation(damage(text([("w", in_turn("a", "b"))])).encode())
 
 
 def errors(folder, **settings):

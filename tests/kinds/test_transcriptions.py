@@ -56,3 +56,22 @@ def test_a_dash_is_silence_and_an_empty_cell_is_not_transcribed():
 def test_bad_transcriptions_name_the_cause(rows, message):
     with pytest.raises(aa.InputError, match=message):
         aa.count_errors(rows)
+
+
+@pytest.mark.parametrize(
+    ("intended", "produced", "errors"),
+    [("b əʊ t", "b oː t", "əʊ→oː"), ("s aj d", "sajt", "d→t"), ("ju si", "ju s", "i→∅"), ("th ih n", "s ih n", "θ→s")],
+)
+def test_both_sides_of_a_row_are_divided_alike(intended, produced, errors):
+    assert " ".join(aa.align(transcriptions(("a", "s", intended, produced)))["errors"]).strip() == errors
+
+
+@pytest.mark.parametrize("mark", ["NA", "n/a", "NaN", "null"])
+def test_a_mark_for_missing_is_not_speech(mark):
+    rows = transcriptions(("a", "s", "b{g", mark), ("a", "t", "dOg", "dOk"))
+    assert list(aa.align(rows, alphabet="xsampa")["errors"]) == ["ɡ→k"]
+
+
+def test_a_word_of_one_long_segment_has_its_opportunity():
+    errors = aa.count_errors(transcriptions(("a", "s", "s aj d", "s aj d"), ("a", "t", "aj", "a"))).errors
+    assert errors[["error", "count", "opportunities"]].to_numpy().tolist() == [["aj→a", 1, 2]]

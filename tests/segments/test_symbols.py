@@ -1,10 +1,11 @@
 import unicodedata
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import accentadapt as aa
+from accentadapt.segments.alphabets import is_arpabet
 from accentadapt.segments.symbols import Notation
 
 
@@ -69,3 +70,79 @@ def test_no_sound_is_lost_in_either_unicode_form(text):
     assert found == segments(unicodedata.normalize("NFD", text))
     kept, written = (sorted(unicodedata.normalize("NFD", t)) for t in ("".join(found), text))
     assert kept == [symbol for symbol in written if symbol not in " ."]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("luⁿda ⁿdo loʰk", "l u ⁿd a ⁿd o l o ʰk"),
+        ("dⁿa tʰka aⁿ.da a.ᵐba", "dⁿ a tʰ k a aⁿ d a a ᵐb a"),
+        ("ma˧˥ ma˥˧ ma³⁵", "m a˧˥ m a˥˧ m a³⁵"),
+        ("m a ˧˥", "m a ˧˥"),
+        ("ɹ˔ɛd deᶦ", "ɹ̝ ɛ d d eᶦ"),
+        ("jɛs, sʌn-sɛt", "j ɛ s s ʌ n s ɛ t"),
+        ("bæk’ ɪk'spɛkt", "b æ kʼ ɪ k s p ɛ k t"),
+        ("b əʊ t ts ɑɹ", "b əʊ t ts ɑɹ"),
+        ("ju ɑɹ", "j u ɑ ɹ"),
+        ("i̯a k ia̯", "i̯a k ia"),
+        (r"b\ae\ng", "b æ ŋ"),
+    ],
+)
+def test_each_mark_stays_with_its_own_segment(text, expected):
+    assert segments(text) == unicodedata.normalize("NFC", expected).split()
+
+
+def test_an_apostrophe_that_may_be_an_ejective_is_asked_about():
+    with pytest.raises(aa.InputError, match="ejective or a stress"):
+        segments("p'a")
+
+
+def test_the_arpabet_of_timit_and_buckeye():
+    assert segments("h# bcl b aen gcl sil tcl ch ax-h D_", "arpabet") == ["b", "æ̃", "ɡ̚", "tʃ", "ə̥", "d"]
+
+
+@pytest.mark.parametrize(
+    ("texts", "expected"),
+    [
+        (["th ih ng"], True),
+        (["y eh t"], True),
+        (["s aj d", "m ow d", "b æ t"], False),
+        (["s i t"], False),
+        (["T I N"], False),
+    ],
+)
+def test_arpabet_is_recognised_in_either_case(texts, expected):
+    assert is_arpabet(texts) == expected
+
+
+pieces = [
+    *"ptdnlɹsʃjwaiəʊɪ",
+    "ⁿd",
+    "ʰk",
+    "tʰʷ",
+    "tʷʰ",
+    "a˧˥",
+    "a˥˧",
+    "ã",
+    "eː",
+    "n̩",
+    "k͡p",
+    "t͡s",
+    "a͡j",
+    "k͡a",
+    "i̯",
+    ".",
+    " ",
+]
+
+
+@settings(max_examples=400)
+@given(st.lists(st.sampled_from(pieces), min_size=1, max_size=6).map("".join))
+def test_what_is_written_back_reads_as_the_same_segments(text):
+    found = segments(text)
+    assert segments(Notation().written(tuple(found))) == found
+    kept, given = (
+        unicodedata.normalize("NFD", t).translate(dict.fromkeys(map(ord, " .\u0361\u032f")))
+        for t in ("".join(found), text)
+    )
+    assert kept == given

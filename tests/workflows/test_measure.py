@@ -66,7 +66,14 @@ def test_a_known_vowel_is_measured_and_the_unmeasurable_is_missing_not_zero(tmp_
 
 def test_autovot_equals_its_vot_tier_and_praat(shared):
     folder = shared / "data" / "autovot"
-    tokens = aa.measure(folder, pattern="*_{talker}_{list}_{take}", audio=["word"]).tokens
+    tokens = aa.measure(
+        folder,
+        pattern="*_{talker}_{list}_{take}",
+        audio=["word"],
+        pitch_floor=75,
+        pitch_ceiling=600,
+        formant_ceiling=5500,
+    ).tokens
     assert len(tokens) == 16 and set(tokens["talker"]) == {"1054"} and set(tokens["category"]) <= {"B", "P"}
     for row in tokens.itertuples():
         grid, sound = (

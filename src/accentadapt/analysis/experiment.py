@@ -12,12 +12,13 @@ from accentadapt.design.effects import Effect, chosen_effect
 from accentadapt.design.own_trials import TRIAL_COLUMNS, OwnTrials
 from accentadapt.design.recipes import Lender, Recipe
 from accentadapt.design.schedule import Schedule
-from accentadapt.design.spec import Power, StudySpec, TaskName
+from accentadapt.design.spec import Power, ResponseSource, StudySpec, TaskName
 from accentadapt.errors import InputError, listing, quoted
 from accentadapt.kinds import open_kind
 from accentadapt.kinds.forecast import Forecast
 from accentadapt.tasks import TASKS, Task
 from accentadapt.tasks.outcome import Outcome
+from accentadapt.tasks.typed import Marker
 
 
 class Experiment:
@@ -51,7 +52,8 @@ class Experiment:
     @cached_property
     def own_trials(self) -> OwnTrials:
         assert self.spec.responses is not None
-        own = OwnTrials.read(self.spec.responses, self.folder, self.kind, self.kind.describing_columns)
+        describing = self.kind.describing_columns
+        own = OwnTrials.read(self.spec.responses, self.folder, self.kind, describing, self.spec.columns_named())
         self._checked(own.schedule)
         self.hashes |= own.table.hashes
         return own
@@ -67,6 +69,12 @@ class Experiment:
         own = self.own_trials.table.frame
         others = [name for name in own if name not in (*table, *TRIAL_COLUMNS) and not name.startswith("prior_")]
         return table.join(own[others].iloc[trials["row"]].reset_index(drop=True))
+
+    def marker(self, source: ResponseSource) -> Marker:
+        """What scores typed responses."""
+        marker = Marker.read(source.scoring, self.spec.dictionaries, self.folder)
+        self.hashes |= marker.hashes
+        return marker
 
     def task(self, name: TaskName) -> Task:
         if name not in self.kind.tasks:

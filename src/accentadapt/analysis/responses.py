@@ -1,6 +1,6 @@
 """Participants' responses, joined to the schedule and scored."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from hashlib import sha256
 from typing import Self
@@ -11,13 +11,16 @@ import pandas as pd
 from accentadapt.analysis.experiment import Experiment
 from accentadapt.arrays import Floats, Integers, Mask
 from accentadapt.design.effects import Effect
+from accentadapt.design.exports import by_sound_file, trials_only
+from accentadapt.design.repeats import check_repeats
 from accentadapt.design.schedule import EXPOSURE, Cells, Schedule
 from accentadapt.design.sources import open_source, require_known
 from accentadapt.design.spec import ResponseSource
 from accentadapt.design.stimuli import find_rows
 from accentadapt.errors import InputError, about, counted, listing, quoted
-from accentadapt.files.tables import require_filled
+from accentadapt.files.tables import Table, require_filled
 from accentadapt.tasks import Task
+from accentadapt.tasks.base import AnswerKey
 from accentadapt.tasks.links.base import Expectation
 from accentadapt.tasks.outcome import Outcome
 
@@ -50,15 +53,9 @@ class Responses:
         source = source or experiment.spec.responses
         assert source is not None
         task = experiment.task(source.task)
-        if source.trial_by_trial:
-            schedule = experiment.own_trials.schedule
-            table = experiment.own_trials.table
-        else:
-            schedule = experiment.schedule
-            optional = ["condition", "phase", "role", "list", "talker", "category", "pair", "keywords"]
-            table = open_source(source, experiment.folder, ["participant", "item", "response", *task.columns], optional)
-            experiment.hashes |= table.hashes
-
+        schedule = experiment.own_trials.schedule if source.trial_by_trial else experiment.schedule
+        table = experiment.own_trials.table if source.trial_by_trial else _planned_table(experiment, source, task)
+        notes = list(table.notes)
         outcome = experiment.outcome(schedule, task)
         with about(table.name):
             if source.trial_by_trial:
@@ -67,7 +64,16 @@ class Responses:
                 given, cells, cell = _in_planned_trials(table.frame, schedule, bool(experiment.spec.conditions))
             require_filled(given, ["participant", *task.columns])
             trials = cells.table.iloc[cell].set_axis(given.index).assign(cell=cell)
-            trials, notes = task.score(trials.join(given[given.columns.intersection(_GIVEN)]), source, outcome, within)
+            trials = trials.join(given[given.columns.intersection(_GIVEN)])
+            key = AnswerKey(
+                lambda: experiment.kind.keywords(trials["stimulus"].to_numpy()), lambda: experiment.marker(source)
+            )
+            trials = task.marked(trials, source, key, notes)
+            if not source.trial_by_trial:
+                answered = ~task.is_blank(trials, outcome)
+                notes += _checked_repeats(given[answered], trials[answered], experiment, outcome, task)
+            trials, left_out = task.score(trials, source, outcome, within)
+        notes += left_out
         if schedule.own_trials and len(schedule.heard):
             labels = "with" if (schedule.heard["label"] != "").any() or not outcome.categories else "without"
             people = counted(len(schedule.lists), "participant")
@@ -133,6 +139,39 @@ class Responses:
         return tests.index[tests == len(effect.signs)]
 
 
+def _planned_table(experiment: Experiment, source: ResponseSource, task: Task) -> Table:
+    """A row for each trial, with the item that the study calls it by."""
+    required = ["participant", "item", "response", *task.columns]
+    optional = ["condition", "phase", "role", "list", "talker", "category", "pair", "keywords"]
+    items = experiment.schedule.trials["item"].unique().tolist()
+    table = open_source(source, experiment.folder, required, optional, items=items, of_people=True)
+    experiment.hashes |= table.hashes
+    notes = list(table.notes)
+    with about(table.name):
+        frame = by_sound_file(trials_only(table.frame, items, [], notes), items, experiment.kind.every_stimulus)
+    # A table with a column for each item has one for the items of other lists too.
+    is_blank = frame["response"] == ""
+    if is_blank.any() and frame.index.astype(str).str.contains(", column ").all():
+        shown_together = [frame[name] for name in ("item", "condition", "list", "phase") if name in frame]
+        frame = frame[~is_blank.groupby(shown_together).transform("all")]
+    return replace(table, frame=frame, notes=notes)
+
+
+def _checked_repeats(
+    given: pd.DataFrame, trials: pd.DataFrame, experiment: Experiment, outcome: Outcome, task: Task
+) -> list[str]:
+    """The steps of a continuum or a grid are played again and again, and a study need not say how often."""
+    is_stated = experiment.spec.states_repeats
+    if trials.empty or not (outcome.labelled or is_stated):
+        return []
+    played = experiment.schedule.answered.groupby(["list", "condition", "phase", "stimulus"]).size()
+    most = played.groupby(["condition", "phase", "stimulus"]).max()
+    planned = most.reindex(pd.MultiIndex.from_frame(trials[["condition", "phase", "stimulus"]]))
+    # An item may be rated once as each category.
+    stimulus = trials.groupby(["cell", *task.columns]).ngroup()
+    return check_repeats(given, stimulus, planned.set_axis(trials.index), task.may_repeat and not is_stated)
+
+
 def _in_own_trials(frame: pd.DataFrame, schedule: Schedule, task: Task) -> tuple[pd.DataFrame, Cells, np.ndarray]:
     for name in ("response", *task.columns):
         if name not in frame:
@@ -146,7 +185,7 @@ def _in_planned_trials(
 ) -> tuple[pd.DataFrame, Cells, np.ndarray]:
     if "role" in frame:
         frame = frame[frame["role"] != EXPOSURE]
-    require_filled(frame, ["participant", "item"])
+    require_filled(frame, ["participant"])
     frame = _with_phase(_with_condition(frame, schedule, names_conditions), schedule)
     keys = ["condition", "phase"]
     # Without this column, a response is set against every list that has its stimulus in that phase.
@@ -159,7 +198,10 @@ def _in_planned_trials(
 
 def _with_condition(frame: pd.DataFrame, schedule: Schedule, names_conditions: bool) -> pd.DataFrame:
     if "condition" not in frame and len(schedule.conditions) > 1:
-        raise InputError('there is no column "condition", to say which group each participant is in. Add it.')
+        raise InputError(
+            'there is no column "condition", to say which group each participant is in. Name it with columns, or '
+            "give it with pattern or constants."
+        )
     if "condition" not in frame or (not names_conditions and frame["condition"].nunique() == 1):
         return frame.assign(condition=schedule.conditions[0])
     require_filled(frame, ["condition"])

@@ -8,6 +8,8 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
+from accentadapt.design.exports import by_sound_file, trials_only
+from accentadapt.design.repeats import cause_of_repeats
 from accentadapt.design.schedule import BOTH, EXPOSURE, LAST_PHASE, ONLY_CONDITION, TEST, Schedule
 from accentadapt.design.sources import open_source, require_known
 from accentadapt.design.spec import ResponseSource
@@ -31,13 +33,25 @@ class OwnTrials:
     table: Table
 
     @classmethod
-    def read(cls, source: ResponseSource, folder: Path, stimuli: Stimuli, describing: Collection[str]) -> Self:
-        """`describing` names the columns with which a trial may carry its own stimulus."""
+    def read(
+        cls,
+        source: ResponseSource,
+        folder: Path,
+        stimuli: Stimuli,
+        describing: Collection[str],
+        kept: Collection[str] = (),
+    ) -> Self:
+        """`describing` names the columns with which a trial may carry its own stimulus, and `kept` any others."""
         weights = [f"prior_{category}" for category in stimuli.categories]
-        table = open_source(source, folder, ["participant"], [*_OPTIONAL, *LABELS], ["trial"], [*describing, *weights])
+        others = [*describing, *weights]
+        table = open_source(
+            source, folder, ["participant"], [*_OPTIONAL, *LABELS], ["trial"], others, kept, of_people=True
+        )
         with about(table.name):
-            frame = _in_order(table.frame)
-            table = Table(frame, table.name, table.hashes)
+            notes = list(table.notes)
+            frame = trials_only(table.frame, stimuli.stimuli["item"], list(describing), notes)
+            frame = _in_order(by_sound_file(frame, stimuli.stimuli["item"], stimuli.every_stimulus))
+            table = Table(frame, table.name, table.hashes, notes)
             trials = pd.DataFrame(
                 {
                     "list": pd.factorize(frame["participant"])[0],
@@ -66,9 +80,12 @@ def _in_order(frame: pd.DataFrame) -> pd.DataFrame:
     require_filled(frame, [name for name in ("participant", "condition") if name in frame])
     unnumbered = frame.duplicated(["participant", "trial"]) | frame["trial"].isna()
     if unnumbered.any():
+        trial = frame.groupby(["participant", "trial"], dropna=False).ngroup()
+        is_repeated = trial.duplicated(keep=False)
+        cause = cause_of_repeats(frame[is_repeated], trial[is_repeated])
         raise InputError(
             f"row {unnumbered.idxmax()} has no trial number, or repeats one of its participant's. "
-            "Number each person's trials once, through all the phases."
+            + (cause or 'Name a column that counts through all the phases, as in columns = { trial = "trial_index" }.')
         )
     # Participants stay in the file's order, and so the conditions do.
     places = pd.DataFrame({"participant": pd.factorize(frame["participant"])[0], "trial": frame["trial"].to_numpy()})

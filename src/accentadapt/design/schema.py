@@ -13,7 +13,8 @@ from pydantic import (
 )
 
 from accentadapt.errors import InputError, listing, nearest, quoted
-from accentadapt.files.text import tidy
+from accentadapt.faults import in_our_words
+from accentadapt.files.text import known_encoding, tidy
 
 T = TypeVar("T")
 
@@ -36,6 +37,7 @@ def _cell(value: object) -> str | int | float:
     return tidy(value) if isinstance(value, str) else value
 
 
+Encoding = Annotated[str, AfterValidator(known_encoding)]
 Label = Annotated[str, AfterValidator(tidy)]
 Number = Annotated[float, Field(strict=True, allow_inf_nan=False)]
 Positive = Annotated[Number, Field(gt=0)]
@@ -75,12 +77,5 @@ def check(model: type[S], given: object, *place: str) -> S:
     except ValidationError as errors:
         error = errors.errors()[0]
         key = ".".join(part for part in (*place, *error["loc"]) if isinstance(part, str))
-        if error["type"] == "missing":
-            problem = "this key is required. Add it"
-        elif error["type"] == "value_error":
-            problem = str(error["ctx"]["error"])
-        elif error["type"] in ("model_type", "dict_type"):
-            problem = f"this should be a table of key = value, not {quoted(error['input'])}"
-        else:
-            problem = f"{error['msg'].replace('Input', 'the value', 1)}, not {quoted(error['input'])}"
+        problem = in_our_words(error)
         raise InputError(f"{key}: {problem}." if key else f"{problem}.") from None

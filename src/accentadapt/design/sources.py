@@ -1,18 +1,25 @@
 """Opening the tables that a study names: from one file, or from several that each have their own ways."""
 
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from accentadapt.design.spec import Part, Source, TokenSource, TranscriptionSource
-from accentadapt.design.where import columns_of, matching, require_column
+from accentadapt.design.exports import filled_down, in_long_form
+from accentadapt.design.spec import Part, Source, TokenSource
+from accentadapt.design.where import Clauses, columns_of, matching, require_column
 from accentadapt.errors import InputError, about, counted, listing, quoted
+from accentadapt.files.headers import Incomplete
 from accentadapt.files.limits import check_shape
 from accentadapt.files.names import matching_files, name_columns
 from accentadapt.files.numbers import loose_numbers, read_numbers
-from accentadapt.files.tables import Table, as_text, is_frame, read_table, refuse_lookalikes
+from accentadapt.files.tables import Table, Wanted, as_text, is_frame, read_table, refuse_lookalikes
+from accentadapt.files.textgrid import TextGrid
 
 # Case can be phonemic in sounds and words, and in any short label, but not in the names of people and groups.
 _NAMES = ["talker", "accent", "condition", "phase"]
@@ -27,29 +34,62 @@ def open_source(
     optional_labels: Sequence[str] = (),
     numbers: Sequence[str] = (),
     others: Collection[str] = (),
+    kept: Collection[str] = (),
+    *,
+    annotated: Callable[[TextGrid, Path], pd.DataFrame] | None = None,
+    items: Collection[str] = (),
+    of_people: bool = False,
 ) -> Table:
-    """Read a table in which `labels` must be present as text, and `numbers` as floats."""
+    """Read a table in which `labels` must be present as text, and `numbers` as floats.
+
+    Parameters
+    ----------
+    others, kept
+        Further columns that the study selects by, and those that it may need as they are.
+    annotated
+        Makes a table of a TextGrid.
+    items
+        The study's items, if the table may have a column for each.
+    of_people
+        Whether each file may be a participant's, and so may have been abandoned before the first trial.
+    """
+    optional = [
+        *optional_labels,
+        *others,
+        *columns_of([source.where, source.exclude]),
+        *source.values,
+        *source.fill_down,
+    ]
+    files = list(_files(source, folder))
     tables = []
-    optional = [*optional_labels, *others, *columns_of([source.exclude]), *source.values]
-    for part, file in _files(source, folder):
+    incomplete = []
+    for part, file in files:
         with about("" if is_frame(file) else str(file)):
-            constants = {} if is_frame(file) else name_columns(file, part.pattern)
-        textgrid = None
-        if isinstance(source, TranscriptionSource):
-            textgrid = (
-                {str(role): name for role, name in source.tiers.items()},
-                bool(source.dictionary or source.reference),
+            constants = part.constants | ({} if is_frame(file) else name_columns(file, part.pattern))
+        wanted = Wanted([*labels, *numbers], optional, part.columns, constants, part.sheet, part.encoding, kept)
+        if annotated:
+            wanted = replace(wanted, annotated=annotated)
+        if items or source.wide:
+            known = [*items, *part.values.get("item", ())]
+            header = part.columns.get("item", "item")
+            wanted = replace(
+                wanted, reshaped=partial(in_long_form, pattern=source.wide, items=known, item_header=header)
             )
-        table = read_table(
-            file, [*labels, *numbers], optional, part.columns, part.sheet, part.constants | constants, textgrid
-        )
-        with about(table.name):
-            _recode(table.frame, part.values)
-            if numbers:
-                factors = [_factor(name, part.units.get(name), source) for name in numbers]
+        try:
+            tables.append(_prepared(read_table(file, wanted), source, part))
+        except Incomplete as error:
+            if not of_people or len(files) == 1:
+                raise
+            incomplete.append((part, file, error))
+    notes = _abandoned(incomplete, tables)
+
+    tables = _chosen_rows(tables, source.where)
+    for table, part in tables:
+        if numbers:
+            factors = [_factor(name, part.units.get(name), source) for name in numbers]
+            with about(table.name):
                 table.frame[list(numbers)] = read_numbers(table.frame, numbers, part.decimal) * factors
-        tables.append(table)
-    table = tables[0] if len(tables) == 1 else _joined(tables, numbers)
+    table = tables[0].table if len(tables) == 1 else _joined([own.table for own in tables], numbers)
     frame = table.frame
     with about(table.name):
         for name in frame.columns.intersection([*labels, *optional_labels]):
@@ -61,7 +101,45 @@ def open_source(
             refuse_lookalikes(frame[name])
         for name in frame.columns.intersection(list(others)).difference(_PHONEMIC):
             refuse_lookalikes(frame[name], shortest=4)
-    return Table(frame, table.name, table.hashes)
+    return replace(table, frame=frame, notes=[*table.notes, *notes])
+
+
+class _Read(NamedTuple):
+    table: Table
+    part: Part
+
+
+def _prepared(table: Table, source: Source, part: Part) -> _Read:
+    with about(table.name):
+        for name in [*source.fill_down, *columns_of([source.where])]:
+            require_column(table.frame, name)
+        frame = filled_down(table.frame, source.fill_down) if source.fill_down else table.frame
+        _recode(frame, part.values)
+    return _Read(replace(table, frame=frame), part)
+
+
+def _abandoned(incomplete: Sequence[tuple[Part, Path, Incomplete]], whole: Sequence[_Read]) -> list[str]:
+    """A file that lacks a column is passed over only if it is far shorter than the others. It may just be misnamed."""
+    usual = np.median([len(own.table.frame) for own in whole]) if whole else 0
+    for part, file, error in incomplete:
+        rows = 0
+        with suppress(Incomplete):
+            rows = len(read_table(file, Wanted(optional=["item"], sheet=part.sheet, encoding=part.encoding)).frame)
+        if 3 * rows >= usual:
+            raise error
+    names = [Path(str(file)).name for _, file, _ in incomplete]
+    return [f"Left out for ending before the first trial: {listing(names)}."] if names else []
+
+
+def _chosen_rows(tables: list[_Read], where: Clauses | None) -> list[_Read]:
+    """One file may have none of the rows that are wanted, but all the files together must."""
+    if where is None:
+        return tables
+    names = list(dict.fromkeys(columns_of([where])))
+    with about(tables[0].table.name if len(tables) == 1 else counted(len(tables), "file")), about("where"):
+        matching(pd.concat([own.table.frame[names].apply(as_text).drop_duplicates() for own in tables]), where)
+    frames = [table.frame[matching(table.frame, where, strict=False)].copy() for table, _ in tables]
+    return [_Read(replace(table, frame=frame), part) for (table, part), frame in zip(tables, frames)]
 
 
 def require_known(frame: pd.DataFrame, column: str, known: Iterable[str], what: str) -> None:
@@ -71,13 +149,14 @@ def require_known(frame: pd.DataFrame, column: str, known: Iterable[str], what: 
     if len(unknown):
         raise InputError(
             f"{column} {listing(unknown.unique(), 40)} (first in row {unknown.index[0]}) is not among {what}: "
-            f"{listing(known)}. Correct it, recode it with values, or remove those rows."
+            f"{listing(known)}. Recode it, as in values = {{ {column} = {{ {quoted(unknown.iloc[0])} = "
+            f"{quoted(next(iter(known), ''))} }} }}, or leave such rows out with where or exclude."
         )
 
 
 def _files(source: Source, folder: Path) -> Iterator[tuple[Part, Path | pd.DataFrame]]:
     """Each file, with its own settings laid over those of the table."""
-    shared = {key: getattr(source, key) for key in ("sheet", "decimal", "pattern")}
+    shared = {key: getattr(source, key) for key in ("sheet", "decimal", "pattern", "encoding")}
     seen = set()
     for part in source.files or [Part(file=source.file)]:
         merged = {key: value for key, value in shared.items() if getattr(part, key) is None}
@@ -139,4 +218,5 @@ def _joined(tables: Sequence[Table], numbers: Sequence[str]) -> Table:
     for name in frame.columns.difference(numbers):
         frame[name] = as_text(frame[name])
     hashes: Mapping[Path, str] = {path: digest for table in tables for path, digest in table.hashes.items()}
-    return Table(frame, counted(len(tables), "file"), dict(hashes))
+    notes = list(dict.fromkeys(note for table in tables for note in table.notes))
+    return Table(frame, counted(len(tables), "file"), dict(hashes), notes[:3])

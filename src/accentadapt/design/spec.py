@@ -1,13 +1,15 @@
 """What a study file may say."""
 
+import re
 from os import PathLike
+from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from accentadapt.cues.correction.scales import Scale
 from accentadapt.design.continuum import Measure
-from accentadapt.design.schema import Cell, Count, Distinct, Label, Number, Settings, Where
+from accentadapt.design.schema import Cell, Count, Distinct, Encoding, Label, Number, Settings, Several, Where, listed
 from accentadapt.design.where import columns_of
 from accentadapt.files.tables import is_frame
 from accentadapt.segments.symbols import UNITS, Alphabet
@@ -36,6 +38,9 @@ def _numbered(value: object) -> object:
 
 
 File = Annotated[Any, AfterValidator(_file_or_frame)]
+Dictionaries = Annotated[
+    list[str], BeforeValidator(lambda v: [str(own) if isinstance(own, PathLike) else own for own in listed(v or [])])
+]
 Units = Annotated[dict[Label, Label], BeforeValidator(lambda v: {EVERY_CUE: v} if isinstance(v, str) else v)]
 
 
@@ -46,6 +51,7 @@ class _Reading(Settings):
     pattern: str | None = None
     sheet: str | None = None
     decimal: Literal[".", ","] | None = None
+    encoding: Encoding | None = None
 
 
 class Part(_Reading):
@@ -62,12 +68,17 @@ class Source(_Reading):
     files: list[Annotated[Part, BeforeValidator(lambda v: v if isinstance(v, dict) else {"file": v})]] = Field(
         default=[]
     )
+    fill_down: Annotated[list[Label], BeforeValidator(listed)] = Field(default=[])
+    wide: str | None = None
+    where: Where | None = None
     exclude: Where | None = None
 
     @model_validator(mode="after")
     def _some_file(self) -> Self:
         if (self.file is not None and self.files) or (self.needs_file and not self.has_file):
             raise ValueError("give either file or files")
+        if self.wide is not None and "{item}" not in self.wide:
+            raise ValueError('wide is the pattern of the items\' headers, such as "{item}" or "{item}_Q1"')
         return self
 
     @property
@@ -104,8 +115,9 @@ class TranscriptionSource(Source):
     units: list[Label] = Field(default=list(UNITS))
     costs: Literal["unit", "features"] = "unit"
     reference: Label | None = None
-    dictionary: str | None = None
+    dictionary: Dictionaries = Field(default=[])
     text: str | None = None
+    skip_unreadable: bool = False
     tiers: dict[Literal["word", "phone", "intended", "produced"], str] = Field(default={})
     accents: dict[Label, Label] = Field(default={})
 
@@ -213,8 +225,23 @@ class Condition(Version):
 TaskName = Literal["rating", "categorization", "transcription"]
 
 
+class Scoring(Settings):
+    """What is overlooked in a typed response, beside case and punctuation."""
+
+    homophones: bool = True
+    dictionary: Dictionaries = Field(default=[])
+    spellings: dict[Label, Several[Label]] | str | Path = Field(default={})
+    plurals: bool = False
+    tense: bool = False
+    digits: bool = False
+    articles: bool = False
+    double_letters: bool = False
+    root_words: bool = False
+
+
 class ResponseSource(Source):
     task: TaskName
+    scoring: Scoring = Scoring()
     scale: tuple[Number, Number] | None = None
     score: Literal["keywords", "all"] = "keywords"
     participant_slopes: bool = True
@@ -353,6 +380,23 @@ class StudySpec(Settings):
 
     def selecting_columns(self) -> list[str]:
         """Every column that the design's `where`s name."""
-        tests = [self.test, *(version.test for version in self.versions), *(block.test for block in self.blocks)]
-        wheres = [part.where for part in (self.prior, *tests, *self.blocks) if part]
+        wheres = [part.where for part in (self.prior, *self._tests, *self.blocks) if part]
         return columns_of([*wheres, self.prior.familiar if self.prior else None])
+
+    def columns_named(self) -> list[str]:
+        """The columns that only `select` or `power` may need. A large table keeps them too."""
+        in_formula = re.findall(r"[\w.]+", self.power.formula or "") if self.power else []
+        return [*in_formula, *columns_of([self.select.candidates if self.select else None])]
+
+    @property
+    def states_repeats(self) -> bool:
+        """Whether any test says how often its items are played."""
+        return any(test and "repeat" in test.model_fields_set for test in self._tests)
+
+    @property
+    def _tests(self) -> list[Test | None]:
+        return [self.test, *(version.test for version in self.versions), *(block.test for block in self.blocks)]
+
+    @property
+    def dictionaries(self) -> list[str]:
+        return self.transcriptions.dictionary if self.transcriptions else []

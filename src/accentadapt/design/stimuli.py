@@ -33,6 +33,10 @@ class Stimuli(Protocol):
         """The stimulus of each row in a table of participants' own trials."""
         ...
 
+    def every_stimulus(self) -> pd.DataFrame:
+        """What the user's table says of each."""
+        ...
+
 
 def stimulus_table(rows: pd.DataFrame, scored: pd.Series | bool, stratum: pd.Series) -> pd.DataFrame:
     """Stimuli with their LABELS and any other columns of `rows`, and these:
@@ -79,7 +83,7 @@ def find_rows(named: pd.DataFrame, among: pd.DataFrame, keys: Sequence[str], wha
         strays = named.loc[places < 0, keys].drop_duplicates().astype(str)
         raise InputError(
             f"these ({', '.join(keys)}) are not in {what}: {listing(map(', '.join, strays.to_numpy()))} "
-            f"(first in row {strays.index[0]}). Correct them, or remove their rows."
+            f"(first in row {strays.index[0]}). Recode them with values, or leave them out with exclude."
         )
     return np.flatnonzero(~repeated)[places]
 

@@ -1,77 +1,70 @@
-"""Acoustic measures, by Praat's own algorithms through Parselmouth. What cannot be measured is NaN, never 0."""
+"""Finding sound files, and reading them a part at a time."""
 
-from functools import cached_property
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from hashlib import file_digest
 from pathlib import Path
-from typing import Any
+from typing import Self
 
 import numpy as np
 
+from accentadapt.arrays import Floats
 from accentadapt.errors import InputError, optional
-from accentadapt.files.textgrid import Interval
 
-MEASURES = ("f0", "f1", "f2", "f3", "intensity", "centre_of_gravity", "spectral_sd", "skewness", "kurtosis")
-_SUFFIXES = (".wav", ".WAV", ".flac", ".aiff", ".aif", ".mp3")
-
-
-def recording_of(textgrid: Path) -> Path:
-    for suffix in _SUFFIXES:
-        if (path := textgrid.with_suffix(suffix)).is_file():
-            return path
-    raise InputError(f"there is no recording {textgrid.stem}.wav beside it. Add one, or measure without audio.")
+# Lossless formats come first, in case a recording is there in several.
+SUFFIXES = ".wav .flac .aiff .aif .aifc .w64 .rf64 .caf .au .sph .nist .ogg .oga .opus .mp3 .m4a .aac .webm".split()
 
 
-class Recording:
-    """Tracks are made over the whole recording, as Praat's commands make them, with its standard settings."""
+def recordings_beside(files: Iterable[Path]) -> dict[Path, Path]:
+    """For each file that has one, the recording with its name, in any letter case."""
+    files = list(files)
+    found: dict[tuple[Path, str], Path] = {}
+    for folder in {file.parent for file in files}:
+        sounds = [path for path in folder.iterdir() if path.suffix.lower() in SUFFIXES]
+        for path in sorted(sounds, key=lambda path: (SUFFIXES.index(path.suffix.lower()), path), reverse=True):
+            found[folder, path.stem] = found[folder, f"any case/{path.stem.casefold()}"] = path
+    beside = {
+        file: found.get((file.parent, file.stem)) or found.get((file.parent, f"any case/{file.stem.casefold()}"))
+        for file in files
+    }
+    return {file: path for file, path in beside.items() if path}
 
-    def __init__(self, path: Path, pitch_floor: float, pitch_ceiling: float, formant_ceiling: float) -> None:
-        self._praat = optional("parselmouth", "audio")
-        self._floor = pitch_floor
-        self._ceiling = pitch_ceiling
-        self._formant_ceiling = formant_ceiling
-        try:
-            self._sound = self._praat.Sound(str(path)).convert_to_mono()
-        except self._praat.PraatError:
-            raise InputError(f"Praat cannot read the recording {path.name}. Save it again as WAV.") from None
 
-    def measure(self, interval: Interval | None) -> list[float]:
-        """MEASURES: mean f0 and intensity over the interval, formants at its middle, and its spectrum's moments."""
-        if interval is None:
-            return [np.nan] * len(MEASURES)
-        start, end, _ = interval
-        if end > self._sound.xmax + 0.01:
-            raise InputError(
-                f"the TextGrid runs to {end:g} s, past the end of its recording. Check that they belong together."
-            )
-        # To Praat, an empty range means the whole recording.
-        part = self._sound.extract_part(start, end) if end - start > 2 * self._sound.dx else None
-        if part is None or not part.values.any():
-            return self.measure(None)
-        spectrum = part.to_spectrum()
-        return [
-            self._ask(self._tracks[0], "Get mean", start, end, "Hertz"),
-            *(
-                self._ask(self._tracks[1], "Get value at time", n, interval.middle, "Hertz", "Linear")
-                for n in (1, 2, 3)
-            ),
-            self._ask(self._tracks[2], "Get mean", start, end, "energy"),
-            *(
-                self._ask(spectrum, f"Get {name}", 2)
-                for name in ("centre of gravity", "standard deviation", "skewness", "kurtosis")
-            ),
-        ]
+@dataclass(frozen=True)
+class Audio:
+    """A sound file with `length` samples in each of its `channels`."""
 
-    @cached_property
-    def _tracks(self) -> list[Any]:
-        commands = [
-            ("To Pitch", 0, self._floor, self._ceiling),
-            ("To Formant (burg)", 0, 5, self._formant_ceiling, 0.025, 50),
-            ("To Intensity", self._floor, 0, "yes"),
-        ]
-        # A recording shorter than its analysis window has no track.
-        return [
-            self._ask(self._sound, *command) if self._sound.duration > 6.4 / self._floor else None
-            for command in commands
-        ]
+    path: Path
+    rate: int
+    length: int
+    channels: int
 
-    def _ask(self, subject: Any, *command: Any) -> Any:
-        return np.nan if subject is None else self._praat.praat.call(subject, *command)
+    @classmethod
+    def open(cls, path: Path) -> Self:
+        with _reading(path):
+            info = optional("soundfile", "audio").info(path)
+        return cls(path, info.samplerate, info.frames, info.channels)
+
+    @property
+    def duration(self) -> float:
+        return self.length / self.rate
+
+    def read(self, first: int = 0, last: int | None = None) -> Floats:
+        """(channels, samples), from −1 to 1. Samples that a damaged file lacks are silent."""
+        count = (self.length if last is None else last) - first
+        with _reading(self.path):
+            samples, _ = optional("soundfile", "audio").read(self.path, count, first, fill_value=0, always_2d=True)
+        return np.nan_to_num(samples.T, copy=False)
+
+    def digest(self) -> str:
+        with self.path.open("rb") as file:
+            return file_digest(file, "sha256").hexdigest()
+
+
+@contextmanager
+def _reading(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except (RuntimeError, OSError):
+        raise InputError(f"the recording {path.name} cannot be read. Save it again as WAV or FLAC.") from None

@@ -9,8 +9,8 @@ import pandas as pd
 
 from accentadapt.errors import InputError, about
 from accentadapt.files.numbers import MISSING, loose_numbers, read_numbers
-from accentadapt.files.tables import TYPED_SUFFIXES, read_table, typed_frame
-from accentadapt.files.text import read_bytes
+from accentadapt.files.tables import TYPED_SUFFIXES, Wanted, read_table, typed_frame
+from accentadapt.files.text import known_encoding, read_bytes
 from accentadapt.options import known_options
 
 # "nan" is a syllable in many a word list.
@@ -20,7 +20,7 @@ _TRUTH = {"TRUE": True, "True": True, "true": True, "FALSE": False, "False": Fal
 
 
 @known_options
-def load(file: str | PathLike[str], sheet: str | None = None) -> pd.DataFrame:
+def load(file: str | PathLike[str], sheet: str | None = None, encoding: str | None = None) -> pd.DataFrame:
     """Any table that a study could name, as a DataFrame.
 
     R and Parquet files keep their own types, such as factors with their order. In text files and workbooks, a column
@@ -33,13 +33,19 @@ def load(file: str | PathLike[str], sheet: str | None = None) -> pd.DataFrame:
         The table's path.
     sheet
         The sheet of a workbook, or the data frame of an RData file, if it has several.
+    encoding
+        That of a text file which is not Unicode, such as "windows-1252" or "mac-roman".
     """
     path = Path(file)
     suffix = path.suffix.lower()
     if suffix in TYPED_SUFFIXES:
         with about(str(path)):
             return typed_frame(read_bytes(path), suffix, sheet).reset_index(drop=True)
-    return typed(read_table(path, sheet=sheet).frame).reset_index(drop=True)
+    try:
+        encoding = encoding and known_encoding(encoding)
+    except ValueError as error:
+        raise InputError(f"encoding: {error}.") from None
+    return typed(read_table(path, Wanted(sheet=sheet, encoding=encoding)).frame).reset_index(drop=True)
 
 
 def typed(frame: pd.DataFrame) -> pd.DataFrame:

@@ -6,6 +6,8 @@ MAX_BYTES = 500_000_000
 MAX_ROWS = 5_000_000
 MAX_COLUMNS = 5_000
 MAX_CELLS = 100_000_000
+# In one simulated or resampled experiment.
+MAX_TRIALS = 2_000_000
 _REMEDY = "Keep only the rows and columns that the study uses."
 
 

@@ -5,6 +5,7 @@ import re
 from pathlib import Path
 
 from accentadapt.errors import InputError, quoted
+from accentadapt.files.annotations import ANNOTATION_SUFFIXES
 from accentadapt.files.results.record import EARLIER, RECORD, Record
 from accentadapt.files.text import tidy
 
@@ -15,7 +16,7 @@ def matching_files(folder: Path, name: str | Path) -> list[Path]:
     """The file, the TextGrids in a folder, or what a pattern with * or ? matches."""
     path = folder / Path(name).expanduser()
     if path.is_dir():
-        found = [file for file in path.rglob("*") if file.suffix.lower() == ".textgrid"]
+        found = _annotations_in(path)
     elif path.exists() or not re.search(r"[*?]", str(name)):
         return [path]
     else:
@@ -27,6 +28,13 @@ def matching_files(folder: Path, name: str | Path) -> list[Path]:
     raise InputError(
         f"{path}: there is no {'TextGrid in this folder' if path.is_dir() else 'file like this'}. Check the name."
     )
+
+
+def _annotations_in(folder: Path) -> list[Path]:
+    """An ELAN file that has been exported as a TextGrid is not read a second time."""
+    found = [file for file in folder.rglob("*") if file.suffix.lower() in ANNOTATION_SUFFIXES]
+    exported = {file.with_suffix("") for file in found if file.suffix.lower() == ".textgrid"}
+    return [file for file in found if file.suffix.lower() == ".textgrid" or file.with_suffix("") not in exported]
 
 
 def _without_results(found: list[Path], named_exactly: bool) -> list[Path]:
@@ -54,17 +62,24 @@ def name_columns(path: Path, pattern: str | None) -> dict[str, str]:
     """
     if pattern is None:
         return {}
+    tail = "/".join(path.absolute().with_suffix("").parts[-1 - pattern.count("/") :])
+    fields = fields_in(tail, pattern)
+    if fields is None:
+        raise InputError(
+            f"the name {quoted(tail)} does not fit the pattern {quoted(pattern)}. Change the pattern, "
+            "or rename the file."
+        )
+    return fields
+
+
+def fields_in(name: str, pattern: str) -> dict[str, str] | None:
+    """None if the name does not fit the pattern."""
     parts = re.split(r"\{([^{}]+)\}", pattern)
-    names = re.findall(r"\{([^{}]+)\}", pattern)
-    if not names or len(set(names)) < len(names) or len(names) + pattern.count("*") > 10:
+    fields = parts[1::2]
+    if not fields or len(set(fields)) < len(fields) or len(fields) + pattern.count("*") > 10:
         raise InputError(
             f'the pattern {quoted(pattern)} needs from 1 to 10 different fields, as in "{{talker}}_{{item}}".'
         )
     literals = [re.escape(literal).replace(r"\*", "[^/]*") for literal in parts[::2]]
-    tail = "/".join(path.absolute().with_suffix("").parts[-1 - pattern.count("/") :])
-    if not (match := re.fullmatch("([^/]+?)".join(literals), tail)):
-        raise InputError(
-            f"the name {quoted(tail)} does not fit the pattern {quoted(pattern)}. Rename the file, "
-            "or change the pattern."
-        )
-    return {tidy(name): tidy(value) for name, value in zip(names, match.groups())}
+    match = re.fullmatch("([^/]+?)".join(literals), name)
+    return match and {tidy(field): tidy(value) for field, value in zip(fields, match.groups())}

@@ -1,5 +1,6 @@
 """Cells to numbers, without guessing."""
 
+import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -9,6 +10,9 @@ from accentadapt.arrays import Array
 from accentadapt.errors import InputError, quoted
 
 MISSING = frozenset({"", "NA", "NaN", "nan", "N/A", "n/a", "#N/A", "--undefined--"})
+# With what experiment platforms write where nothing happened.
+NOT_GIVEN = MISSING | {"null", "NULL", "None", "undefined", "<NA>", "[]"}
+_LOWEST_HERTZ = 30
 _GROUPED = r"[+-]?[1-9]\d{0,2}(?:%s\d{3})+"
 
 
@@ -70,3 +74,15 @@ def _check_marks(cells: pd.Series, decimal: str | None) -> None:
             f"row {row} has {quoted(doubtful.iloc[0])} in column {quoted(name)}, {why}. "
             "Save the numbers with one decimal mark and no thousands separator."
         )
+
+
+def without_zero_hertz(values: Array, cue: str, unit: str | None) -> Array:
+    """Trackers write 0 for a pitch or a formant that they did not find. A change in Hz, or a step, may really be 0."""
+    is_named_as_one = re.fullmatch(r"f[0-5](_(hz|mid|mean|onset|\d+))?|pitch", cue, re.IGNORECASE)
+    if unit not in ("Hz", "kHz") and not (unit is None and is_named_as_one):
+        return values
+    others = np.unique(values[(values != 0) & ~np.isnan(values)]) * (1000 if unit == "kHz" else 1)
+    if len(others) < 2 or others[0] < _LOWEST_HERTZ:
+        return values
+    stands_apart = others[0] > 2 * np.median(np.diff(others))
+    return np.where(values == 0, np.nan, values) if stands_apart or is_named_as_one else values

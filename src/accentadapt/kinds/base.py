@@ -152,6 +152,13 @@ class Kind(ABC):
     def described(self, stimuli: Integers) -> pd.DataFrame:
         """A row for each of these stimuli, with what the user's table says of it."""
 
+    def every_stimulus(self) -> pd.DataFrame:
+        return self.described(np.arange(len(self.stimuli)))
+
+    def keywords(self, stimuli: Integers) -> pd.Series | None:
+        """The words that a typed response to each is scored on, if the study has them."""
+        return None
+
     def sounds(self, stimuli: Integers) -> Integers:
         """Numbers from 0, which are the same for stimuli that differ in nothing that can be heard."""
         return pd.factorize(stimuli)[0]

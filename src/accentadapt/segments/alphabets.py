@@ -1,6 +1,7 @@
 """ARPAbet and X-SAMPA, as IPA."""
 
 import re
+from collections.abc import Iterable
 
 from accentadapt.errors import InputError
 
@@ -20,6 +21,16 @@ INDETERMINATE = "◯"
 DEVIANT = "\u0359"
 _ARPABET["ERR"] = INDETERMINATE
 _REDUCED = {"AH0": "ə", "ER0": "ɚ"}
+_VOWELS = "AA AE AH AO AW AX AY EH ER EY IH IX IY OW OY UH UW UX".split()
+# TIMIT and Buckeye have more. A closure alone is a stop that is not released.
+_RELEASES = {"BCL": ["B"], "DCL": ["D", "JH"], "GCL": ["G"], "PCL": ["P"], "TCL": ["T", "CH"], "KCL": ["K"]}
+_ARPABET |= {closure: _ARPABET[closure[0]] + "\u031a" for closure in _RELEASES}
+_ARPABET |= {f"{vowel}N": _ARPABET[vowel][0] + "\u0303" + _ARPABET[vowel][1:] for vowel in _VOWELS}
+_ARPABET |= {"AX-H": "ə\u0325", "TQ": "tˀ"}
+_SILENT = {"SIL", "SP", "PAU", "EPI", "H#", "-", "∅"}
+_ARPABET_TOKEN = re.compile(r"(?<!\S)[hH]#|[|#]|[^\s|#./\[\](){}]+")
+# Around the phone: its stress, L2-ARCTIC's star and its slips of the keyboard, and Kaldi's place in the word.
+_ARPABET_PARTS = re.compile(r"[_`!]*(?P<phone>.+?)(?P<stress>[012]?)[_`!8]*(?P<star>\*?)[_`!8]*(_[BIES])?")
 
 _XSAMPA = _table(r"""
     b_< ɓ  d` ɖ  d_< ɗ  g_< ɠ  h\ ɦ  j\ ʝ  l` ɭ  l\ ɺ  n` ɳ  p\ ɸ  r` ɽ  r\ ɹ  r\` ɻ  s` ʂ  s\ ɕ  t` ʈ  v\ ʋ  x\ ɧ
@@ -35,34 +46,58 @@ _XSAMPA = _table(r"""
         _T 30B  _t 324  _v 32C  _X 306  _x 33D  _ 361
     """).items()
 }
+_XSAMPA |= {f"_{number}": tone for number, tone in enumerate("¹²³⁴⁵⁶", start=1)}
 _XSAMPA_SYMBOL = re.compile("|".join(map(re.escape, sorted(_XSAMPA, key=len, reverse=True))))
+
+
+_INSTEAD = {"?": "For a glottal stop, write ʔ.", "!": "For a click, write ǃ.", "~": "Put the tilde on its letter."}
+_INSTEAD |= dict.fromkeys("0123456789", "For a tone, write superscripts, as in a³⁵.")
 
 
 def unknown_symbol(symbol: str, alphabet: str) -> InputError:
     points = " ".join(f"U+{ord(character):04X}" for character in symbol[:8])
-    return InputError(f'"{symbol[:20]}" ({points}) is not a symbol of {alphabet}. Correct it, or set the alphabet.')
+    instead = f" {_INSTEAD[symbol]}" if symbol in _INSTEAD and alphabet == "the IPA" else ""
+    return InputError(
+        f'"{symbol[:20]}" ({points}) is not a symbol of {alphabet}. Set the alphabet, or correct it.{instead}'
+    )
 
 
-def is_arpabet(text: str) -> bool:
-    """Whether this can only be ARPAbet: spaced symbols in capitals, some of two letters."""
-    symbols = [symbol.rstrip("012") for symbol in text.split() if symbol not in "-|#"]
-    return sum(symbol in _ARPABET for symbol in symbols) * 2 > len(symbols) and any(len(s) > 1 for s in symbols)
+def is_arpabet(texts: Iterable[str]) -> bool:
+    """Whether these are ARPAbet, in either case. A consonant of one letter tells nothing, as any alphabet has it."""
+    phones = [_arpabet_parts(token)[0] for text in texts for token in _ARPABET_TOKEN.findall(text)]
+    telling = [
+        phone for phone in phones if phone not in {*_SILENT, "|", "#"} and not re.fullmatch("[B-DF-HJ-NP-TV-Z]", phone)
+    ]
+    return sum(phone in _ARPABET for phone in telling) * 2 > len(telling)
+
+
+def _arpabet_parts(token: str) -> tuple[str, str, str]:
+    parts = _ARPABET_PARTS.fullmatch(token)
+    assert parts is not None
+    return parts["phone"].upper() if token.isascii() else token, parts["stress"], parts["star"]
 
 
 def arpabet_to_ipa(text: str, reduced: bool = False) -> str:
     """Symbols are spaced, and words are divided by | or #. With `reduced`, unstressed AH and ER are ə and ɚ."""
+    tokens = _ARPABET_TOKEN.findall(text)
+    symbols = list(map(_arpabet_parts, tokens))
+    following = [*(phone for phone, _, _ in symbols[1:]), ""]
     parts = []
-    for symbol in re.findall(r"[|#]|[^\s|#./\[\](){}]+", text):
-        phone = re.sub(r"[012]?\*?$", "", symbol).upper()
-        if phone not in _ARPABET and symbol not in ("|", "#"):
-            raise unknown_symbol(symbol, "ARPAbet")
-        ipa = _REDUCED[symbol] if reduced and symbol in _REDUCED else _ARPABET.get(phone, " ")
-        # The dots keep T SH from being read as one affricate.
-        parts.append(ipa if ipa == " " else ipa + DEVIANT * symbol.endswith("*") + ".")
+    for token, (phone, stress, star), next_phone in zip(tokens, symbols, following):
+        if phone in ("|", "#"):
+            parts.append(" ")
+        elif phone not in _ARPABET and phone not in _SILENT:
+            raise unknown_symbol(token, "ARPAbet")
+        elif phone not in _SILENT and next_phone not in _RELEASES.get(phone, ()):
+            ipa = _REDUCED.get(phone + stress, _ARPABET[phone]) if reduced else _ARPABET[phone]
+            # The dots keep T SH from being read as one affricate.
+            parts.append(ipa + DEVIANT * len(star) + ".")
     return "".join(parts)
 
 
 def xsampa_to_ipa(text: str) -> str:
     if foreign := re.search(r"[^\x00-\x7f]", text):
         raise unknown_symbol(foreign[0], "X-SAMPA")
+    # WebMAUS marks stress with an apostrophe, which cannot be a palatalization where it begins a token.
+    text = re.sub(r"(?<![^\s.])'", '"', text)
     return _XSAMPA_SYMBOL.sub(lambda match: _XSAMPA[match[0]], text)

@@ -12,6 +12,7 @@ from scipy import sparse
 from accentadapt.arrays import Array, Integers
 from accentadapt.errors import InputError, listing, quoted
 from accentadapt.segments.alignment import GAP
+from accentadapt.segments.letters import TIE
 from accentadapt.segments.symbols import NOTHING
 
 Amount = Literal["opportunities", "lists"]
@@ -129,7 +130,7 @@ def _groups(words: pd.DataFrame, keys: Sequence[str]) -> Integers:
 def _tally(texts: pd.Series, position: dict[str, int], total: sparse.csr_array) -> Array:
     """How often each token in `position` occurs in each group, with a last column for all others."""
     text, distinct = pd.factorize(texts)
-    tokens: list[list[str]] = [[] if cell == NOTHING else cell.split() for cell in distinct.tolist()]
+    tokens: list[list[str]] = [[] if cell == NOTHING else cell.replace(TIE, "").split() for cell in distinct.tolist()]
     columns = [position.get(token, len(position)) for cell in tokens for token in cell]
     starts = np.cumsum([0, *map(len, tokens)])
     occurs = sparse.csr_array((np.ones(len(columns)), columns, starts), shape=(len(tokens), len(position) + 1))

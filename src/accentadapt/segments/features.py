@@ -9,7 +9,7 @@ import numpy as np
 from accentadapt.arrays import Array
 from accentadapt.errors import optional
 from accentadapt.segments.alignment import UNIT
-from accentadapt.segments.symbols import plain_letters
+from accentadapt.segments.letters import plain_letters
 
 # PanPhon lacks these letters, so their nearest neighbours stand in.
 _NEAREST = str.maketrans("ʢʡʜⱱᵻᵿ◯", "ʕʔħʋɨʉə")
@@ -34,4 +34,6 @@ def _table() -> Any:
 def _features(segment: str) -> Array:
     """A diphthong or affricate has the mean of its letters' features."""
     parts = _table().word_to_vector_list(segment.translate(_NEAREST), numeric=True)
-    return np.mean(parts or _table().word_to_vector_list(plain_letters(segment).translate(_NEAREST), numeric=True), 0)
+    parts = parts or _table().word_to_vector_list(plain_letters(segment).translate(_NEAREST), numeric=True)
+    # A tone has none.
+    return np.mean(parts, axis=0) if parts else np.zeros(24)

@@ -9,7 +9,8 @@ import numpy as np
 
 from accentadapt.arrays import Array
 from accentadapt.segments.alignment import align, errors_in
-from accentadapt.segments.symbols import Word, is_vowel, plain_letters
+from accentadapt.segments.letters import is_vowel, plain_letters
+from accentadapt.segments.symbols import Word
 
 # Costs in tenths of an insertion. The transcriber's spaces are good evidence, but can be outweighed.
 _GAP = 10

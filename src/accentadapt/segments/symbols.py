@@ -1,145 +1,138 @@
 """Transcriptions to segments, with one spelling for each sound."""
 
+import re
 import unicodedata
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from typing import Literal
 
-from ipatok import ipa
-
-from accentadapt.errors import InputError, quoted
-from accentadapt.segments.alphabets import DEVIANT, INDETERMINATE, arpabet_to_ipa, unknown_symbol, xsampa_to_ipa
+from accentadapt.segments.alphabets import arpabet_to_ipa, xsampa_to_ipa
+from accentadapt.segments.letters import BOUNDARY, NON_SYLLABIC, RHOTIC, TIE, Letter, letters_of, sound_class
 
 Word = tuple[str, ...]
 Alphabet = Literal["ipa", "arpabet", "xsampa"]
+# What the spaces in a transcription divide. By default, its tokens tell.
+Spacing = Literal["segments", "words"] | None
 
 NOTHING = "-"
 # The affricates and diphthongs that ARPAbet writes as one symbol.
 UNITS = ("tʃ", "dʒ", "aɪ", "aʊ", "ɔɪ", "eɪ", "oʊ")
 
-_TIE = "\u0361"
-_RHOTIC = "˞"
-_NON_SYLLABIC = "\u032f"
-_SPELLINGS = str.maketrans(
-    {
-        **{"g": "ɡ", ":": "ː", "ɚ": "ə˞", "ɝ": "ɜ˞", "ɫ": "lˠ", "ǝ": "ə", "ε": "ɛ", "ɩ": "ɪ", "ɷ": "ʊ", "ꞵ": "β"},
-        **{"ʧ": "t͡ʃ", "ʤ": "d͡ʒ", "ʦ": "t͡s", "ʣ": "d͡z", "ʨ": "t͡ɕ", "ʥ": "d͡ʑ", "˺": "\u031a", "ˁ": "ˤ"},
-        # Marks that move above a letter with a descender, and the tie bar below.
-        **{"\u030a": "\u0325", "\u030d": "\u0329", "\u0311": _NON_SYLLABIC, "\u035c": _TIE},
-    }
-)
-_NOT_SOUNDS = frozenset("ˈˌ'.·/[]()⟨⟩‿|‖↗↘")
-_MORE_VOWELS = frozenset("ᵻᵿ")
+_WORD_DIVIDER = re.compile(r"\s[|‖#]\s")
+# These patterns are over a token's letters, as the initials of their classes: vowel, glide, sonorant or obstruent.
+_HAS_ONSET = re.compile("[so].*v")
+_CONSONANT = re.compile("[gso]{1,3}")
+_NUCLEUS = re.compile("g*v[vg]*s?")
 
 
 @dataclass(frozen=True)
 class Notation:
     """How transcriptions are read.
 
-    The sequences in `units` are one segment however they are written, and so is anything joined by a tie bar.
-    Ignoring diacritics ignores length too, but keeps the rhotic hook of ɚ.
+    The sequences in `units` are one segment however they are written. So is anything joined by a tie bar, and each
+    token of a transcription with spaces between its segments.
+    Ignoring diacritics ignores length and tone too, but keeps the rhotic hook of ɚ.
     """
 
     alphabet: Alphabet = "ipa"
     diacritics: Literal["count", "ignore"] = "count"
     units: Sequence[str] = UNITS
 
-    @cached_property
-    def _units(self) -> list[Word]:
-        spelled = [tuple(letter for letter, _, _ in _letters(unit)) for unit in self.units]
-        return sorted(filter(None, spelled), key=len, reverse=True)
-
-    @cached_property
-    def _known(self) -> Callable[[str], Word]:
-        return cache(self._segments)
-
-    def words(self, text: str) -> list[Word]:
+    def words(self, text: str, spacing: Spacing = None) -> list[Word]:
         """The segments of each word in a transcription."""
         if text.strip("/[] ") in (NOTHING, "∅", "–", "—"):
             return []
-        if self.alphabet != "ipa":
-            text = arpabet_to_ipa(text) if self.alphabet == "arpabet" else xsampa_to_ipa(text)
-        return self.ipa_words(text)
+        if self.alphabet == "arpabet":
+            return self.ipa_words(arpabet_to_ipa(text), "words")
+        return self.ipa_words(xsampa_to_ipa(text) if self.alphabet == "xsampa" else text, spacing)
 
-    def ipa_words(self, text: str) -> list[Word]:
-        return [word for word in map(self._known, text.split()) if word]
+    def ipa_words(self, text: str, spacing: Spacing = None) -> list[Word]:
+        tokens = [token for token in text.split() if token != "∅"]
+        if spacing == "segments" or (spacing is None and self._are_segments(tokens)):
+            parts = _WORD_DIVIDER.split(" ".join(tokens))
+            words = [joined([self._of_token(token) for token in part.split()]) for part in parts]
+        else:
+            words = list(map(self._of_word, tokens))
+        return list(filter(None, words))
+
+    def written(self, word: Word) -> str:
+        """Spaced segments that read back as the same ones. They have tie bars only where it takes those."""
+        text = " ".join(word)
+        if joined(self.ipa_words(text)) != word:
+            text = " ".join(TIE.join(map(_text_of, _letters(segment))) for segment in word)
+        return unicodedata.normalize("NFC", text) or NOTHING
+
+    @cached_property
+    def _units(self) -> list[Word]:
+        spelled = [tuple(letter.base for letter in _letters(unit)) for unit in self.units]
+        return sorted(filter(None, spelled), key=len, reverse=True)
+
+    @cached_property
+    def _of_word(self) -> Callable[[str], Word]:
+        return cache(self._segments)
+
+    @cached_property
+    def _of_token(self) -> Callable[[str], Word]:
+        return cache(self._one_segment)
+
+    def _are_segments(self, tokens: Sequence[str]) -> bool:
+        """Whether each token could be one segment, and they could not just as well be words, such as "ju ɑɹ"."""
+        classes = [own for token in tokens if (own := _classes(token))]
+        if len(classes) < 2:
+            return False
+        for token in tokens:
+            own = _classes(token)
+            if len(self._of_word(token)) > 1 and not (_CONSONANT.fullmatch(own) or _NUCLEUS.fullmatch(own)):
+                return False
+        return any("v" not in own for own in classes) or all(re.fullmatch("v[vg]*", own) for own in classes)
+
+    def _one_segment(self, token: str) -> Word:
+        """A token with a consonant before its vowel is a syllable or a word, wherever it stands."""
+        letters = _letters(token)
+        if _HAS_ONSET.search(_classes(token)) or any(letter.link == BOUNDARY for letter in letters[1:]):
+            return self._segments(token)
+        return tuple(filter(None, [self._spelling(letters)]))
 
     def _segments(self, word: str) -> Word:
         letters = _letters(word)
         segments = []
-        i = 0
-        while i < len(letters):
-            end = i + next((len(unit) for unit in self._units if _spells(letters[i : i + len(unit)], unit)), 1)
-            while end < len(letters) and letters[end][2] == _TIE:
+        start = 0
+        while start < len(letters):
+            sizes = (len(unit) for unit in self._units if _spells(letters[start : start + len(unit)], unit))
+            end = start + next(sizes, 1)
+            while end < len(letters) and letters[end].link == TIE:
                 end += 1
-            segments.append(self._spelling(letters[i:end]))
-            i = end
-        return tuple(segments)
+            segments.append(self._spelling(letters[start:end]))
+            start = end
+        return tuple(filter(None, segments))
 
-    def _spelling(self, letters: Sequence[tuple[str, str, str]]) -> str:
+    def _spelling(self, letters: Sequence[Letter]) -> str:
         spelled = ""
-        for letter, written, _ in letters:
-            marks = set(written) - ({_NON_SYLLABIC} if len(letters) > 1 else set())
-            kept = [mark for mark in written if mark in marks and (self.diacritics == "count" or mark == _RHOTIC)]
-            spelled += letter + "".join(sorted(kept, key=lambda mark: (not unicodedata.combining(mark), mark)))
+        for place, letter in enumerate(letters):
+            if self.diacritics == "ignore":
+                letter = Letter(letter.base, after=RHOTIC * (RHOTIC in letter.after))
+            if place:
+                # A diphthong is taken to end in its glide, whether or not that is marked.
+                letter = letter._replace(after=letter.after.replace(NON_SYLLABIC, ""))
+            spelled += _text_of(letter)
         return unicodedata.normalize("NFC", spelled)
 
 
-def _spells(letters: Sequence[tuple[str, str, str]], unit: Word) -> bool:
-    return tuple(letter for letter, _, _ in letters) == unit and all(link != "." for _, _, link in letters[1:])
+def joined(words: Sequence[Word]) -> Word:
+    return tuple(segment for word in words for segment in word)
 
 
-def _letters(word: str) -> list[tuple[str, str, str]]:
-    """Each letter, its marks, and what stands before it: a tie bar, a boundary (.), or nothing."""
-    letters: list[tuple[str, str, str]] = []
-    link = early = ""
-    for symbol in _decomposed(word).translate(_SPELLINGS):
-        if symbol in _NOT_SOUNDS:
-            link = "."
-        elif symbol == _TIE:
-            link = _TIE if letters else ""
-        elif _is_letter(symbol):
-            letters.append((symbol, early, link))
-            link = early = ""
-        elif not _is_mark(symbol):
-            raise unknown_symbol(symbol, "the IPA")
-        elif letters:
-            letters[-1] = (letters[-1][0], letters[-1][1] + symbol, letters[-1][2])
-        else:
-            early += symbol  # as in prenasalized ⁿd
-    if early:
-        raise InputError(f"the diacritic {quoted(early)} (U+{ord(early[0]):04X}) has no letter. Join it to one.")
-    return letters
+_letters = lru_cache(maxsize=10_000)(letters_of)
 
 
-def _decomposed(text: str) -> str:
-    # ç is the one IPA letter that Unicode takes apart.
-    return unicodedata.normalize("NFD", text).replace("c\u0327", "ç")
+def _text_of(letter: Letter) -> str:
+    return letter.before + letter.base + letter.after
 
 
-@cache
-def _is_letter(symbol: str) -> bool:
-    return ipa.is_letter(symbol, strict=True) or symbol in _MORE_VOWELS or symbol == INDETERMINATE
+def _classes(token: str) -> str:
+    return "".join(sound_class(letter.base)[0] for letter in _letters(token))
 
 
-@cache
-def _is_mark(symbol: str) -> bool:
-    known = ipa.is_diacritic(symbol, strict=True) or ipa.is_length(symbol) or ipa.is_tone(symbol, strict=True)
-    return known or symbol in "ʱʳᵊᵐᵑᶿˣˢˀ\u033c\u0346\u0347\u0348\u0349\u034e" + DEVIANT
-
-
-@cache
-def plain_letters(segment: str) -> str:
-    return "".join(filter(_is_letter, _decomposed(segment)))
-
-
-@cache
-def is_vowel(segment: str) -> bool:
-    letter = plain_letters(segment)[0]
-    return ipa.is_vowel(letter) or letter in _MORE_VOWELS
-
-
-def is_syllabic(segment: str) -> bool:
-    marks = unicodedata.normalize("NFD", segment)
-    return "\u0329" in marks or (is_vowel(segment) and _NON_SYLLABIC not in marks)
+def _spells(letters: Sequence[Letter], unit: Word) -> bool:
+    return tuple(letter.base for letter in letters) == unit and all(own.link != BOUNDARY for own in letters[1:])

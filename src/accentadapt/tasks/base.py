@@ -1,9 +1,9 @@
 """All that workflows know of a task."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
-from typing import ClassVar
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -13,13 +13,14 @@ from accentadapt.arrays import Floats, Integers, Mask
 from accentadapt.design.continuum import Continuum
 from accentadapt.design.spec import ResponseSource, TaskName, Variation
 from accentadapt.errors import InputError, counted, quoted
-from accentadapt.files.numbers import MISSING
+from accentadapt.files.numbers import NOT_GIVEN
 from accentadapt.stats.formula.matrices import Matrices, model_matrices
 from accentadapt.stats.links import Explained
 from accentadapt.stats.mixed.fitting import Method, is_logistic
 from accentadapt.tasks.links.base import Link
 from accentadapt.tasks.outcome import Outcome
 from accentadapt.tasks.tally import Tally
+from accentadapt.tasks.typed import Marker
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +33,13 @@ class Simulated:
     p: Floats
 
 
+class AnswerKey(NamedTuple):
+    """What typed responses are scored with, found only when it is needed: each trial's words, and the rules."""
+
+    keywords: Callable[[], pd.Series | None]
+    marker: Callable[[], Marker]
+
+
 class Task(ABC):
     """A scored trial has `y` out of `trials`. What is written here suits a task that is analysed in log odds."""
 
@@ -40,6 +48,8 @@ class Task(ABC):
     defaults: ClassVar[Variation]
     # The columns that a response needs beside `response`.
     columns: ClassVar[tuple[str, ...]] = ()
+    # Whether an item can be played again without spoiling it.
+    may_repeat: ClassVar[bool] = True
     # From a listener's predictions to mean responses, and what those are a curve along, if anything.
     link: Link
     continuum: Continuum | None = None
@@ -58,6 +68,10 @@ class Task(ABC):
 
     # Scoring
 
+    def marked(self, trials: pd.DataFrame, source: ResponseSource, key: AnswerKey, notes: list[str]) -> pd.DataFrame:
+        """The trials, with whatever must be worked out from the responses before they are scored."""
+        return trials
+
     def score(
         self, trials: pd.DataFrame, source: ResponseSource, outcome: Outcome, within: bool
     ) -> tuple[pd.DataFrame, list[str]]:
@@ -65,7 +79,7 @@ class Task(ABC):
 
         With `within`, scores may be put on each participant's own scale.
         """
-        is_blank = self._is_blank(trials, outcome)
+        is_blank = self.is_blank(trials, outcome)
         reasons = {
             "for having no response": is_blank,
             "because their token has a missing cue": ~trials["scored"] & ~is_blank,
@@ -76,9 +90,9 @@ class Task(ABC):
             raise InputError("no trial has a response.")
         return self._score(trials, source, outcome, within, notes), notes
 
-    def _is_blank(self, trials: pd.DataFrame, outcome: Outcome) -> pd.Series:
+    def is_blank(self, trials: pd.DataFrame, outcome: Outcome) -> pd.Series:
         # A category may be called NA.
-        return trials["response"].isin(MISSING - set(outcome.categories))
+        return trials["response"].isin(NOT_GIVEN - set(outcome.categories))
 
     @abstractmethod
     def _score(

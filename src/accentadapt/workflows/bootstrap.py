@@ -15,6 +15,7 @@ from accentadapt.analysis.runner import Runner
 from accentadapt.design.continuum import Measure
 from accentadapt.design.effects import Effect, Pair, chosen_effect, every_effect
 from accentadapt.errors import ConvergenceError, InputError, quoted
+from accentadapt.files.limits import MAX_TRIALS
 from accentadapt.phrases import with_interval
 from accentadapt.stats.bootstrap import CrossedBootstrap, Units
 from accentadapt.stats.mixed.model import TEST_COLUMNS
@@ -47,6 +48,7 @@ def bootstrap(
     model = effect_model(responses.task, responses.outcome, effect, measure, responses.source.participant_slopes)
     rows = responses.trials[responses.for_effect(effect)]
 
+    _require_within_limits(rows, model, participants, items)
     checkpoints = runner.checkpoints_of("bootstrap")
     batches = runner.batches(
         _replicate(model, rows, responses, participants, items), draws, experiment.seed, checkpoints
@@ -102,6 +104,20 @@ def bootstrap(
         checkpoints=checkpoints,
         evidence=Bootstrap(model),
     )
+
+
+def _require_within_limits(rows: pd.DataFrame, model: EffectModel, participants: int | None, items: int | None) -> None:
+    observed = rows["participant"].nunique()
+    people = participants * len(model.effect.conditions) if participants else observed
+    units = items or rows["unit"].nunique()
+    trials = round(len(rows) * people / observed * units / rows["unit"].nunique())
+    # A replicate is laid out as a table of participants by items, whether or not each heard each.
+    size = max(trials, people * units if participants or items else 0)
+    if size > max(MAX_TRIALS, len(rows)):
+        raise InputError(
+            f"each resample would have about {size:,} trials, over the limit of {MAX_TRIALS:,}. "
+            "Use fewer participants or items."
+        )
 
 
 def _expanded_tail(participants: int, groups: int) -> float:

@@ -4,7 +4,7 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
-_PATH_KEYS = ("file", "files", "posterior", "dictionary", "listeners_from")
+_PATH_KEYS = ("file", "files", "posterior", "dictionary", "spellings", "listeners_from")
 # In these tables the keys are the user's own column names, and one of those may be "file".
 _BY_COLUMN = {"where", "columns", "constants", "exclude", "familiar", "candidates", "apply_to", "values", "units"}
 

@@ -146,7 +146,7 @@ class Cues(Kind):
             measured = self.rows.loc[frame.index]
             corrected = self.tokens.loc[frame.index]
         elif set(self.cues) <= set(frame) and not self._is_corrected:
-            measured = corrected = trial_tokens.carried(frame, self.cues, self.categories, responses.decimal)
+            measured = corrected = trial_tokens.carried(frame, self.source, self.categories, responses.decimal)
         else:
             return trial_tokens.by_item(frame, self.stimuli[: len(self.rows)], self.rows, self.cues, responses.decimal)
 
@@ -221,7 +221,7 @@ class Cues(Kind):
             raise InputError("the observer learns all at once, so it cannot learn trial by trial. Use an adaptor.")
 
     def notes(self, schedule: Schedule) -> list[str]:
-        notes = []
+        notes = list(self.table.notes)
         incomplete = self.tokens.index[self.tokens[self.cues].isna().any(axis=1)]
         if len(incomplete):
             notes.append(

@@ -10,7 +10,7 @@ from accentadapt.cues.gaussians import check_spread
 from accentadapt.design.sources import open_source
 from accentadapt.design.spec import Correction, Source, StudySpec, TokenSource
 from accentadapt.errors import InputError, about, listing, quoted
-from accentadapt.files.numbers import read_numbers
+from accentadapt.files.numbers import read_numbers, without_zero_hertz
 from accentadapt.files.tables import Table, require_filled
 from accentadapt.kinds.cues.correct import correction_columns
 
@@ -23,15 +23,20 @@ def read_tokens(spec: StudySpec, source: TokenSource, folder: Path, corrections:
     if source.continuum:
         others.append(source.continuum)
     if source.has_file:
-        table = open_source(source, folder, ["category"], labels, source.cues, others)
+        table = open_source(source, folder, ["category"], labels, source.cues, others, spec.columns_named())
     else:
         # The trials carry their cues, so their table is read as the tokens too.
         assert spec.responses is not None
         reading = {key: getattr(spec.responses, key) for key in Source.model_fields}
         reading["columns"] = source.columns | spec.responses.columns
-        table = open_source(source.model_copy(update=reading), folder, [], ["category", *labels], source.cues, others)
+        source = source.model_copy(update=reading)
+        table = open_source(
+            source, folder, [], ["category", *labels], source.cues, others, spec.columns_named(), of_people=True
+        )
         table.frame["category"] = table.frame.get("category", "")
     frame = table.frame
+    for cue in source.cues:
+        frame[cue] = without_zero_hertz(frame[cue].to_numpy(), cue, source.cue_units.get(cue))
     with about(table.name):
         require_filled(frame, [name for name in ["talker"] if name in frame])
         if "pair" in frame:

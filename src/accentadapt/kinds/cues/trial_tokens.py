@@ -7,17 +7,19 @@ import pandas as pd
 
 from accentadapt.arrays import Integers
 from accentadapt.design.own_trials import TRIAL_COLUMNS
+from accentadapt.design.spec import TokenSource
 from accentadapt.design.stimuli import LABELS, RECORDING, find_rows
 from accentadapt.errors import InputError
-from accentadapt.files.numbers import read_numbers
+from accentadapt.files.numbers import read_numbers, without_zero_hertz
 from accentadapt.files.tables import as_text
 from accentadapt.kinds.cues.token_table import with_categories
 
 
-def carried(trials: pd.DataFrame, cues: list[str], categories: Sequence[str], decimal: str | None) -> pd.DataFrame:
+def carried(trials: pd.DataFrame, source: TokenSource, categories: Sequence[str], decimal: str | None) -> pd.DataFrame:
     """Trials that have their cues, as tokens."""
     tokens = trials.assign(category=trials.get("category", ""))
-    tokens[cues] = read_numbers(trials, cues, decimal)
+    for cue, values in zip(source.cues, read_numbers(trials, source.cues, decimal).T):
+        tokens[cue] = without_zero_hertz(values, cue, source.cue_units.get(cue))
     for name in tokens.columns.intersection(["accent", "options"]):
         tokens[name] = as_text(tokens[name])
     return with_categories(tokens, categories, decimal)

@@ -47,7 +47,7 @@ class Segments(Kind):
         self.recipes = recipes_of(spec, lenders, SEGMENT_MODELS)
         self._folder = folder
         self._draws_read: dict[Path, str] = {}
-        self.corpus = Corpus.read(spec.transcriptions, folder, spec.selecting_columns())
+        self.corpus = Corpus.read(spec.transcriptions, folder, spec.selecting_columns(), spec.columns_named())
         self.rows = self.corpus.words
         with about("prior"):
             self.prior_rows = matching(self.rows, (spec.prior and spec.prior.where) or [])
@@ -93,6 +93,10 @@ class Segments(Kind):
         if "text" not in table:
             table["text"] = sentences["word"].agg(" ".join).str.strip()
         return table.iloc[place]
+
+    def keywords(self, stimuli: Integers) -> pd.Series:
+        described = self.described(stimuli)
+        return described.get("keywords", described["text"])
 
     def _by_sentence(self, words: Integers) -> list[Integers]:
         sentence = pd.factorize(self._sentence[words])[0]

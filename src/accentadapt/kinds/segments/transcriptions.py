@@ -1,11 +1,9 @@
 """From a table of transcriptions to aligned words."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from functools import cache
-from hashlib import sha256
+from functools import cache, partial
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -15,23 +13,25 @@ from accentadapt.design.sources import open_source
 from accentadapt.design.spec import TranscriptionSource
 from accentadapt.design.stimuli import beside_ours
 from accentadapt.errors import InputError, about, counted, listing, nearest, quoted
-from accentadapt.files.dictionary import CMUDICT, read_dictionary, spelled_words
-from accentadapt.files.tables import require_filled
+from accentadapt.files.dictionary import Dictionary
+from accentadapt.files.numbers import NOT_GIVEN
+from accentadapt.files.phone_tiers import ABOUT_ROWS, BASIS, BY_INTERVAL, FILE, PROBLEM, WEBMAUS, transcribed_words
+from accentadapt.files.speakers import UNKNOWN_SOUNDS
+from accentadapt.files.tables import as_text, require_filled
+from accentadapt.kinds.segments.annotated import annotated_rows
+from accentadapt.kinds.segments.reader import Cells, Reader, SaidWord, UnknownWords
 from accentadapt.segments.alignment import align, errors_in, unit_costs
-from accentadapt.segments.alphabets import arpabet_to_ipa, is_arpabet
+from accentadapt.segments.alphabets import is_arpabet
 from accentadapt.segments.counts import check_accents
 from accentadapt.segments.features import feature_costs
-from accentadapt.segments.passages import closest_variants, split_passage
-from accentadapt.segments.symbols import NOTHING, Notation, Word
+from accentadapt.segments.passages import closest_variants
+from accentadapt.segments.symbols import Alphabet, Notation, Word
 
-MAX_SEGMENTS = 5000
-
-
-class Target(NamedTuple):
-    """What a row was meant to be: each word's variants, and its spelling where known."""
-
-    variants: tuple[tuple[Word, ...], ...]
-    spellings: tuple[str, ...] = ()
+# "nan" is a syllable.
+_NOT_TRANSCRIBED = NOT_GIVEN - {"nan"}
+# MFA ends the English diphthongs in glides.
+_WITH_GLIDES = {"aɪ": "aj", "aʊ": "aw", "eɪ": "ej", "oʊ": "ow", "ɔɪ": "ɔj"}
+_MOST_LISTED = 40
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,43 +43,77 @@ class Corpus:
     notes: list[str]
 
     @classmethod
-    def read(cls, source: TranscriptionSource, folder: Path, others: Collection[str] = ()) -> "Corpus":
-        required = [
-            "talker",
-            "produced",
-            *([] if source.accents else ["accent"]),
-            *([] if source.reference or source.dictionary else ["intended"]),
-        ]
-        table = open_source(source, folder, required, ["item", "word", "intended"], others=others)
-        frame = table.frame
-        hashes = dict(table.hashes)
-        notes = []
-        if "item" not in frame:
-            frame["item"] = "passage"
+    def read(
+        cls, source: TranscriptionSource, folder: Path, others: Collection[str] = (), kept: Collection[str] = ()
+    ) -> "Corpus":
+        """`others` and `kept` are as for `open_source`."""
+        looks_up = bool(source.reference or source.dictionary)
+        required = ["talker", "produced", *([] if source.accents else ["accent"]), *([] if looks_up else ["intended"])]
+        table = open_source(
+            source,
+            folder,
+            required,
+            ["item", "word", "intended", "alignment", "keywords", *ABOUT_ROWS],
+            others=others,
+            kept=kept,
+            annotated=partial(transcribed_words, tiers=source.tiers, look_up=looks_up),  # type: ignore[arg-type]
+        )
+        dictionaries = [Dictionary.read(name, folder, source.encoding) for name in source.dictionary]
+        notes = list(table.notes)
         with about(table.name):
-            if source.accents:
-                frame["accent"] = frame["talker"].map(source.accents).fillna(frame.get("accent", "")).astype(object)
-            require_filled(frame, ["talker", "accent", "item"])
-            check_accents(frame["talker"].to_numpy(), frame["accent"].to_numpy())
-            alphabet = source.alphabet or ("arpabet" if is_arpabet(" ".join(frame["produced"][:50])) else "ipa")
-            notation = Notation(alphabet, source.diacritics, source.units)
-            if source.reference:
-                frame = _with_reference(frame, source.reference)
-            if blank := list(frame.index[frame["produced"] == ""]):
-                notes.append(
-                    f"Left out as not transcribed: {counted(len(blank), 'row')} "
-                    f"({listing((f'row {row}' for row in blank), quote=False)})."
-                )
-                frame = frame.drop(index=blank)
-            if frame.empty:
-                raise InputError("no row has a transcription in produced.")
-            look_up = None
-            if source.dictionary:
-                path = None if source.dictionary == CMUDICT else folder / source.dictionary
-                look_up = _dictionary(path, notation)
-                hashes |= {path: sha256(path.read_bytes()).hexdigest()} if path else {}
-            words = _align_rows(frame, source, _Reader(notation, look_up))
+            frame = _transcribed(_labelled(table.frame, source, notes), source, notes)
+            texts = pd.unique(frame[frame.columns.intersection(["intended", "produced"])].to_numpy().ravel())
+            notation = Notation(source.alphabet or _alphabet(frame, texts), source.diacritics, source.units)
+            words = _align_rows(frame, source, Reader(notation, dictionaries, texts), notes)
+        hashes = table.hashes | {path: digest for own in dictionaries for path, digest in own.hashes.items()}
         return cls(words, hashes, notes)
+
+
+def _labelled(frame: pd.DataFrame, source: TranscriptionSource, notes: list[str]) -> pd.DataFrame:
+    """With a talker, an accent and an item in every row."""
+    if "item" not in frame:
+        frame["item"] = "passage"
+    if FILE in frame:
+        frame = annotated_rows(frame, notes)
+    if source.accents:
+        accents = frame["talker"].map(source.accents).fillna(frame.get("accent", ""))
+        frame = frame.assign(accent=as_text(accents))
+    require_filled(frame, ["talker", "accent", "item"])
+    check_accents(frame["talker"].to_numpy(), frame["accent"].to_numpy())
+    return frame
+
+
+def _transcribed(frame: pd.DataFrame, source: TranscriptionSource, notes: list[str]) -> pd.DataFrame:
+    """The rows that say what was produced."""
+    frame = frame.copy()
+    for side in frame.columns.intersection(["intended", "produced"]):
+        frame[side] = frame[side].mask(frame[side].isin({*_NOT_TRANSCRIBED, UNKNOWN_SOUNDS}), "")
+    if source.reference:
+        frame = _with_reference(frame, source.reference)
+    is_blank = frame["produced"] == ""
+    if is_blank.all():
+        raise InputError("no row has a transcription in produced.")
+    if is_blank.any():
+        places = listing(_places(frame[is_blank]), quote=False)
+        notes.append(f"Left out as not transcribed: {counted(int(is_blank.sum()), 'row')} ({places}).")
+    return frame[~is_blank]
+
+
+def _places(rows: pd.DataFrame) -> list[str]:
+    """Where the user will find them."""
+    if FILE not in rows:
+        return [f"row {row}" for row in rows.index]
+    return [
+        f"{quoted(word) if word else 'a pause'} in {Path(file).name}" if file else f"row {row}"
+        for row, word, file in zip(rows.index, rows["word"], rows[FILE])
+    ]
+
+
+def _alphabet(frame: pd.DataFrame, texts: Sequence[str]) -> Alphabet:
+    if is_arpabet(texts[:2000]):
+        return "arpabet"
+    is_from_webmaus = BASIS in frame and (frame[BASIS] == WEBMAUS).any()
+    return "xsampa" if is_from_webmaus and "".join(texts).isascii() else "ipa"
 
 
 def _with_reference(frame: pd.DataFrame, talker: str) -> pd.DataFrame:
@@ -101,110 +135,93 @@ def _with_reference(frame: pd.DataFrame, talker: str) -> pd.DataFrame:
     return frame.assign(intended=given.where(given != "", said))[~own]
 
 
-def _dictionary(path: Path | None, notation: Notation) -> Callable[[str], tuple[Word, ...]]:
-    entries = read_dictionary(path)
-
-    @cache
-    def look_up(word: str) -> tuple[Word, ...]:
-        if word not in entries:
-            raise InputError(f"the dictionary lacks {quoted(word)}. Add the word, or fill in intended for this row.")
-        if path is None:
-            reduced = notation.alphabet != "arpabet"
-            return tuple(_joined(notation.ipa_words(arpabet_to_ipa(text, reduced))) for text in entries[word])
-        with about(f"{path}, {quoted(word)}"):
-            return tuple(_joined(notation.words(text)) for text in entries[word])
-
-    return look_up
-
-
-def _joined(words: Sequence[Word]) -> Word:
-    return tuple(segment for word in words for segment in word)
-
-
-class _Reader:
-    """Turns the cells of one row into words. Corpora repeat themselves, so each text is parsed once."""
-
-    def __init__(self, notation: Notation, look_up: Callable[[str], tuple[Word, ...]] | None) -> None:
-        self._notation = notation
-        self._look_up = look_up
-        self._parsed = cache(self._parse)
-        self._target = cache(self._find_target)
-
-    def words(self, intended: str, written: str, produced: str) -> list["_SaidWord"]:
-        target = self._target(intended, written)
-        said = self._parsed(produced)
-        if len(target.variants) == 1:
-            return [_SaidWord(written, target.variants[0], _joined(said))]
-        words = []
-        for place, segments in split_passage(target.variants, said):
-            if place is None:
-                words.append(_SaidWord("", ((),), segments))  # an extra word, which nobody intended
-            else:
-                spelling = target.spellings[place] if target.spellings else ""
-                words.append(_SaidWord(spelling, target.variants[place], segments))
-        return words
-
-    def _parse(self, text: str) -> list[Word]:
-        words = self._notation.words(text) if len(text) < 20 * MAX_SEGMENTS else None
-        if words is None or sum(map(len, words)) > MAX_SEGMENTS:
-            raise InputError(f"the row is over the limit of {MAX_SEGMENTS:,} segments. Divide it into sentences.")
-        return words
-
-    def _find_target(self, intended: str, written: str) -> Target:
-        spellings = tuple(spelled_words(written))
-        if not intended:
-            if self._look_up is None or not spellings:
-                raise InputError(
-                    f'nothing says what was intended. Fill in intended ("{NOTHING}" for an extra word), '
-                    "or give a reference talker who said it, or a dictionary and the word."
-                )
-            return Target(tuple(map(self._look_up, spellings)), spellings)
-        words = self._parsed(intended)
-        # Spaces divide the segments of one word, if the row is one word or each part is one segment.
-        if len(words) < 2 or len(written.split()) == 1 or all(len(word) == 1 for word in words):
-            return Target(((_joined(words),),))
-        return Target(tuple((word,) for word in words), spellings if len(spellings) == len(words) else ())
-
-
-class _SaidWord(NamedTuple):
-    spelling: str
-    variants: tuple[Word, ...]
-    produced: Word
-
-
-def _align_rows(frame: pd.DataFrame, source: TranscriptionSource, reader: _Reader) -> pd.DataFrame:
+def _align_rows(frame: pd.DataFrame, source: TranscriptionSource, reader: Reader, notes: list[str]) -> pd.DataFrame:
     """Rows with the same cells are aligned once."""
-    intended = frame.get("intended", [""] * len(frame))
-    written = frame.get("word", [source.text or ""] * len(frame))
-    distinct: dict[tuple[str, str, str], int] = {}
-    code = np.array([distinct.setdefault(cells, len(distinct)) for cells in zip(intended, written, frame["produced"])])
+    defaults = {
+        "intended": "",
+        "word": source.text or "",
+        "produced": "",
+        "alignment": "",
+        BY_INTERVAL: "",
+        PROBLEM: "",
+    }
+    columns = [frame[name].tolist() if name in frame else [default] * len(frame) for name, default in defaults.items()]
+    distinct: dict[tuple[str, ...], int] = {}
+    code = np.array([distinct.setdefault(cells, len(distinct)) for cells in zip(*columns)])
 
-    words: list[_SaidWord] = []
+    words: list[SaidWord] = []
     sizes = np.zeros(len(distinct), dtype=np.intp)
-    for number, cells in enumerate(distinct):
+    problems: dict[int, InputError] = {}
+    for number, (*cells, problem) in enumerate(distinct):
         try:
-            own = reader.words(*cells)
+            if problem:
+                raise InputError(problem)
+            own = reader.words(Cells(*cells))
         except InputError as error:
-            raise InputError(f"row {frame.index[np.argmax(code == number)]}: {error}") from None
+            problems[number] = error
+            continue
         words += own
         sizes[number] = len(own)
+    if problems:
+        is_faulty = np.isin(code, list(problems))
+        report = _report(frame[is_faulty], [problems[number] for number in code[is_faulty]])
+        if not source.skip_unreadable or is_faulty.all():
+            remedy = " To go on without those rows, set skip_unreadable = true, or use --skip-unreadable."
+            raise InputError(report + ("" if is_faulty.all() else remedy))
+        notes.append(f"Left out as unreadable: {counted(int(is_faulty.sum()), 'row')}. {report}")
 
     word, row = expand(np.cumsum(sizes) - sizes, sizes, code)
-    theirs = frame.drop(columns=["word", "intended", "produced"], errors="ignore").iloc[row]
+    theirs = frame.drop(columns=["word", "intended", "produced", "alignment", *ABOUT_ROWS], errors="ignore").iloc[row]
     position = theirs.groupby(["talker", "item"], sort=False).cumcount().to_numpy() + 1
     ours = {name: np.array(values, dtype=object)[word] for name, values in _aligned(words, source).items()}
     return beside_ours(pd.DataFrame(), theirs, pd.DataFrame({"row": frame.index[row], "position": position, **ours}))
 
 
-def _aligned(words: Sequence[_SaidWord], source: TranscriptionSource) -> dict[str, list[str]]:
+def _report(rows: pd.DataFrame, problems: Sequence[InputError]) -> str:
+    """Every missing word, and every other fault with the places that have it."""
+    unknown: dict[str, None] = {}
+    faults: dict[str, list[str]] = {}
+    for place, problem in zip(_places(rows), problems):
+        if isinstance(problem, UnknownWords):
+            unknown |= dict.fromkeys(problem.args)
+        else:
+            faults.setdefault(str(problem), []).append(place)
+    lines = [f"{listing(places, 3, quote=False)}: {fault}" for fault, places in faults.items()]
+    if len(lines) > _MOST_LISTED:
+        lines[_MOST_LISTED:] = [f"There are {len(lines) - _MOST_LISTED:,} more faults."]
+    if unknown:
+        lines.append(
+            f"the dictionary lacks {counted(len(unknown), 'word')}: {listing(unknown, 500)}. Put those in a file of "
+            'your own, and name both, as in dictionary = ["cmudict", "more.dict"] or --dictionary twice.'
+        )
+    return "\n".join(lines)
+
+
+def _aligned(words: Sequence[SaidWord], source: TranscriptionSource) -> dict[str, list[str]]:
     """Each word is set against the variant that is closest to what was produced."""
     produced = [word.produced for word in words]
-    intended = closest_variants([(word.variants, word.produced) for word in words])
+    variants = _in_the_same_spelling([word.variants for word in words], produced)
+    intended = closest_variants(list(zip(variants, produced)))
     alignments = align(list(zip(intended, produced)), feature_costs if source.costs == "features" else unit_costs)
+    for place, word in enumerate(words):
+        if word.alignment and word.variants[0] == intended[place]:
+            alignments[place] = word.alignment
+    written = cache(Notation().written)
     return {
         "word": [word.spelling for word in words],
-        "intended": [" ".join(segments) or NOTHING for segments in intended],
-        "produced": [" ".join(segments) or NOTHING for segments in produced],
+        "intended": list(map(written, intended)),
+        "produced": list(map(written, produced)),
         "alignment": [" ".join([a if a == b else f"{a}→{b}" for a, b in aligned]) for aligned in alignments],
         "errors": [" ".join(errors_in(aligned)) for aligned in alignments],
     }
+
+
+def _in_the_same_spelling(variants: list[tuple[Word, ...]], produced: Sequence[Word]) -> list[tuple[Word, ...]]:
+    """Where one side only ever has aɪ and the other only aj, those are two ways to write one sound."""
+    said = {segment for word in produced for segment in word}
+    meant = {segment for own in variants for word in own for segment in word}
+    for respelling in (_WITH_GLIDES, {new: old for old, new in _WITH_GLIDES.items()}):
+        theirs = set(respelling.values())
+        if said & theirs and not meant & theirs and not said & set(respelling):
+            return [tuple(tuple(respelling.get(s, s) for s in word) for word in own) for own in variants]
+    return variants

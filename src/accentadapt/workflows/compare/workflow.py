@@ -161,7 +161,8 @@ def _scores(responses: Responses) -> pd.DataFrame:
     """Each response with its score, as the models get it."""
     trials = responses.trials.rename(columns={"y": "score", "trials": "out_of"})
     place = ["participant", "condition", *(["trial"] if responses.schedule.own_trials else []), "phase"]
-    given = [*responses.task.columns, "response", "score", "out_of"]
+    typed = [name for name in ("keywords", "missed") if "missed" in trials]
+    given = [*responses.task.columns, "response", "score", "out_of", *typed]
     return trials[[*place, "talker", "item", "pair", "category", *given]].reset_index(drop=True)
 
 

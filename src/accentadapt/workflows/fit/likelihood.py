@@ -148,7 +148,8 @@ class Likelihood:
     @cached_property
     def _batch(self) -> int:
         numbers = _NUMBERS_BY_TRIAL if self.run.is_trial_by_trial else _NUMBERS
-        fits_in_memory = _MOST_KEPT // self.run.size
+        # Going trial by trial costs nearly as much for a small batch as for a large one.
+        fits_in_memory = _MOST_KEPT * (4 if self.run.is_trial_by_trial else 1) // self.run.size
         return max(min(numbers // (self.run.widest_step * self.free.cost), fits_in_memory), 1)
 
     # The three steps

@@ -1,177 +1,180 @@
-"""The tokens in one annotated recording: their durations, their context, and their acoustics."""
+"""The tokens in one annotated recording: their durations and their context."""
 
-import re
-from collections.abc import Iterator
+from bisect import bisect_right
+from collections import Counter
+from dataclasses import dataclass, field
 from hashlib import sha256
 from pathlib import Path
-from typing import Literal
+from typing import NamedTuple
 
 import numpy as np
-from pydantic import Field
 
-from accentadapt.design.schema import Label, Positive, Settings
 from accentadapt.errors import InputError, listing, quoted
-from accentadapt.files.audio import MEASURES, Recording, recording_of
+from accentadapt.files.annotations import read_annotation
 from accentadapt.files.names import name_columns
-from accentadapt.files.phone_tiers import split_label
+from accentadapt.files.speakers import UNKNOWN_SOUNDS, Speaker, speakers_in, split_label, spoken_phones, spoken_words
 from accentadapt.files.text import read_bytes
 from accentadapt.files.textgrid import Interval, TextGrid, Tier
-from accentadapt.segments.alphabets import is_arpabet
-from accentadapt.segments.symbols import Alphabet, Notation, is_syllabic
+from accentadapt.segments.trigraphs import without_trigraphs
+from accentadapt.workflows.measure.phones import Context, PhoneSet
+from accentadapt.workflows.measure.settings import Measuring
 
 USUAL_INTERVALS = ("vowel", "closure", "burst", "vot")
-_OF_CONSONANTS = ("closure", "burst", "vot")
-EDGE = "#"
+# What a note says of the things that are counted on the way.
+UNDER_NO_WORD = "Kept with an empty item, since they lie under no word"
+DELETED = "Left out as deleted, by their labels"
+ADDED = "Left out as added, by their labels"
 
 
-class Measuring(Settings):
-    intervals: list[Label] = Field(default=[])
-    per: Literal["word", "phone", "vowel"] = "word"
-    pattern: str | None = None
-    word_tier: str | None = None
-    phone_tier: str | None = None
-    alphabet: Alphabet | None = None
-    audio: list[Label] = Field(default=[])
-    pitch_floor: Positive = 75
-    pitch_ceiling: Positive = 600
-    formant_ceiling: Positive = 5500
+class Token(NamedTuple):
+    """`spans` has the intervals that acoustics can be measured over, by name."""
+
+    row: dict[str, object]
+    spans: dict[str, Interval | None]
 
 
-def measure_file(path: Path, settings: Measuring) -> tuple[list[dict[str, object]], dict[Path, str]]:
-    """A row for each word that has a named interval (or each word, if there are none), or for each phone or vowel."""
+@dataclass(frozen=True, eq=False)
+class Take:
+    """One speaker's part of one file.
+
+    Attributes
+    ----------
+    columns
+        What its name says of it.
+    phones, produced
+        The phones that were intended. Where labels mark errors, also what each was produced as, by its start.
+    named
+        The intervals to be timed, by name and by the word that has them.
+    remarks
+        How many of its things were treated in each unusual way.
+    """
+
+    path: Path
+    digest: str
+    speaker: Speaker
+    columns: dict[str, str]
+    words: Tier
+    phones: Tier
+    produced: dict[float, str]
+    named: dict[str, dict[Interval, list[Interval]]]
+    remarks: Counter[str] = field(default_factory=Counter)
+
+    @property
+    def talker(self) -> str:
+        """Without a name for the talker, each file is taken as a voice of its own."""
+        return self.columns.get("talker", str(self.path))
+
+
+def takes_in(path: Path, settings: Measuring) -> list[Take]:
     data = read_bytes(path)
-    columns = name_columns(path, settings.pattern)
-    grid = TextGrid.parse(data)
-    hashes = {path: sha256(data).hexdigest()}
-    words = grid.role("word", settings.word_tier)
-    phones = grid.role("phone", settings.phone_tier)
-    if words is None or (phones is None and settings.per != "word"):
-        missing = "word" if words is None else "phone"
-        raise InputError(
-            f"no tier is clearly the {missing} tier: there are {listing(t.name for t in grid.tiers)}. "
-            f"Name it with --{missing}-tier."
-        )
-    words = words.speech()
-    context = _Context(phones, settings.alphabet)
-    named = _named_intervals(grid, settings.intervals, words)
-    recording = None
-    if settings.audio:
-        sound = recording_of(path)
-        recording = Recording(sound, settings.pitch_floor, settings.pitch_ceiling, settings.formant_ceiling)
-        hashes[sound] = sha256(read_bytes(sound)).hexdigest()
+    grid = read_annotation(data, path.suffix, settings.encoding)
+    speakers = speakers_in(grid, settings.word_tier, settings.phone_tier)
+    takes = []
+    for speaker in speakers:
+        if speaker.words is None or (speaker.phones is None and settings.per != "word"):
+            missing = "word" if speaker.words is None else "phone"
+            raise InputError(
+                f"no tier is clearly the {missing} tier: there are {listing(t.name for t in grid.tiers)}. "
+                f"Name it with --{missing}-tier."
+            )
+        if not (speaker.words.is_timed and (speaker.phones is None or speaker.phones.is_timed)):
+            raise InputError("some of its words or phones have no times of their own. Align them in ELAN.")
+        columns = name_columns(path, settings.pattern)
+        # Two speakers in one file are two talkers, whatever its name says.
+        if speaker.name and (len(speakers) > 1 or "talker" not in columns):
+            columns["talker"] = speaker.name
 
-    rows = []
-    for word in words.intervals:
-        for token in [word] if settings.per == "word" else context.tokens(word, vowels=settings.per == "vowel"):
-            found = {name: _only(tier.within(token), name, token) for name, tier in named.items()}
+        said = spoken_phones(speaker.phones or Tier("", []), speaker.words)
+        words = spoken_words(speaker.words, *([said] if speaker.phones else []))
+        marked = {x: split_label(x.label) for x in said.intervals if x.label != UNKNOWN_SOUNDS}
+        phones = Tier("phones", [x._replace(label=own.intended) for x, own in marked.items() if own.intended])
+        marks_errors = any("," in x.label for x in marked)
+        produced = {x.start: own.produced for x, own in marked.items()} if marks_errors else {}
+        remarks = Counter({ADDED: len(marked) - len(phones.intervals)} if settings.per != "word" else {})
+        others = [own.words for own in speakers if own.words and own is not speaker]
+        named = _named_intervals(grid, settings, speaker, words, others, remarks)
+        takes.append(Take(path, sha256(data).hexdigest(), speaker, columns, words, phones, produced, named, remarks))
+    return takes
+
+
+def tokens_in(take: Take, labels: PhoneSet, settings: Measuring) -> list[Token]:
+    """One for each word that has a named interval (or each word, if there are none), or for each phone or vowel."""
+    context = Context(take.phones, labels)
+    tokens = []
+    for word in take.words.intervals if settings.per == "word" else sorted([*take.words.intervals, *take.words.gaps()]):
+        phones = [x for x in take.phones.within(word) if settings.per == "phone" or x.label in labels.nuclei]
+        for token in [word] if settings.per == "word" else phones:
+            if settings.per != "word" and take.produced.get(token.start) == "":
+                take.remarks[DELETED] += 1
+                continue
+            found = {name: _only(own.get(word, []), name, token, settings) for name, own in take.named.items()}
             parts = {name: interval for name, interval in found.items() if interval}
-            if named and not parts and settings.per == "word":
+            if take.named and not parts and settings.per == "word":
                 continue
             phone = token if settings.per != "word" else context.target(word, parts)
-            row = {"item": word.label, "start": token.start, **context.of(word, phone), **columns}
-            spans = {**found, "phone": phone, "word": word}
+            row = {"item": without_trigraphs(word.label), "start": token.start, **context.of(word, phone)}
+            if phone and take.produced:
+                row["produced"] = labels.plain(take.produced[phone.start])
+            row |= take.columns
             row |= {name: _milliseconds(interval) for name, interval in found.items()}
+            spans = {**found, "phone": phone, "word": word if word.label else None}
             for name in ("phone", "word"):
                 row[name if name in found else f"{name}_duration"] = _milliseconds(spans[name])
-            if recording is not None:
-                row |= _acoustics(recording, settings.audio, spans)
-            rows.append(row)
-    return rows, hashes
+            take.remarks[UNDER_NO_WORD] += not word.label
+            tokens.append(Token(row, spans))
+    return tokens
 
 
-def _acoustics(recording: Recording, wanted: list[str], spans: dict[str, Interval | None]) -> dict[str, float]:
-    measured: dict[str, float] = {}
-    for name in wanted:
-        if name not in spans:
-            raise InputError(f"--audio takes one of {listing(spans)}, not {quoted(name)}.")
-        prefix = f"{name}_" if len(wanted) > 1 else ""
-        measured |= {prefix + measure: value for measure, value in zip(MEASURES, recording.measure(spans[name]))}
-    return measured
+def _named_intervals(
+    grid: TextGrid, settings: Measuring, speaker: Speaker, words: Tier, others: list[Tier], remarks: Counter[str]
+) -> dict[str, dict[Interval, list[Interval]]]:
+    """For each name, the labelled intervals of the tier so called, or else the intervals with that label.
 
-
-def _named_intervals(grid: TextGrid, names: list[str], words: Tier) -> dict[str, Tier]:
-    """For each name, the labelled intervals of the tier so called, or else the intervals with that label."""
-    named = {}
-    for name in names or USUAL_INTERVALS:
-        tier = grid.find(name)
-        labelled = [
-            x for t in grid.tiers if t.name != words.name for x in t.intervals if x.label.casefold() == name.casefold()
-        ]
-        if tier or labelled or names:
-            named[name] = tier or Tier(name, sorted(labelled))
-            covered = {i for word in words.intervals for i in named[name].span(word)}
-            for i, x in enumerate(named[name].intervals):
-                if i not in covered or x.start == x.end:
-                    why = "is a point, which has no duration" if x.start == x.end else "lies under no word"
+    A fault in intervals that were not asked for stops only a run that is about them.
+    """
+    named: dict[str, dict[Interval, list[Interval]]] = {}
+    closed: dict[float, Interval] = {}
+    tiers = [tier for tier in grid.tiers if tier is not speaker.words and tier not in others]
+    for name in sorted(settings.intervals or USUAL_INTERVALS, key=lambda name: name.casefold() != "closure"):
+        tier = grid.find(f"{speaker.name} - {name}") or grid.find(name)
+        labelled = sorted(x for own in tiers for x in own.intervals if x.label.casefold() == name.casefold())
+        by_word: dict[Interval, list[Interval]] = {}
+        for x in tier.intervals if tier else labelled:
+            word = _word_of(x, words)
+            # A release belongs with its closure, even where the aligner has ended the word before it.
+            if name.casefold() in ("burst", "vot") and x.start in closed:
+                word = closed[x.start]
+            if x.start < x.end and word:
+                by_word.setdefault(word, []).append(x)
+                closed |= {x.end: word} if name.casefold() == "closure" else {}
+            elif not any(_word_of(x, other) for other in others):
+                why = "is a point, which has no duration" if x.start == x.end else "lies under no word"
+                if settings.intervals or (settings.per == "word" and x.start < x.end):
                     raise InputError(f"the {quoted(name)} at {x.start:g} s {why}. Correct the annotation.")
-    return named
+                remarks[f"Not timed, as a {quoted(name)} that {why}"] += 1
+        if by_word or settings.intervals or (tier and not tier.intervals):
+            named[name] = by_word
+    return {name: named[name] for name in settings.intervals or USUAL_INTERVALS if name in named}
 
 
-def _only(intervals: list[Interval], name: str, token: Interval) -> Interval | None:
-    if len(intervals) > 1:
+def _word_of(interval: Interval, words: Tier) -> Interval | None:
+    """The one that it overlaps most."""
+    place = bisect_right(words.intervals, interval.middle, key=lambda word: word.start)
+    word = max(words.intervals[max(place - 1, 0) : place + 1], key=interval.overlap, default=None)
+    return word if word and interval.overlap(word) > 0 else None
+
+
+def _only(intervals: list[Interval], name: str, token: Interval, settings: Measuring) -> Interval | None:
+    """Of a word's intervals, the token's."""
+    if settings.per != "word":
+        intervals = [x for x in intervals if token.start <= x.middle < token.end]
+    if len(intervals) > 1 and (settings.intervals or settings.per == "word"):
         raise InputError(
             f"{quoted(token.label)} at {token.start:g} s has {len(intervals)} intervals of {quoted(name)}. "
-            "Keep one, or measure with --per phone."
+            "Measure with --per phone, or keep one."
         )
-    return intervals[0] if intervals else None
+    return intervals[0] if len(intervals) == 1 else None
 
 
 def _milliseconds(interval: Interval | None) -> float:
     return round(1000 * (interval.end - interval.start), 9) if interval else np.nan
-
-
-class _Context:
-    """What a phone tier says about a token's surroundings."""
-
-    def __init__(self, tier: Tier | None, alphabet: Alphabet | None) -> None:
-        said = [x._replace(label=split_label(x.label)[0]) for x in tier.intervals] if tier else []
-        self.phones = Tier("phones", [x for x in Tier("", said).speech().intervals if x.label != "spn"])
-        labels = {x.label for x in self.phones.intervals}
-        notation = Notation(alphabet or ("arpabet" if is_arpabet(" ".join(labels)) else "ipa"))
-        self._arpabet = notation.alphabet == "arpabet"
-        self._stress = re.compile({"arpabet": "1$", "ipa": "^[ˈ']", "xsampa": '^"'}[notation.alphabet])
-        self._marks = re.compile({"arpabet": "[012]$", "ipa": "^[ˈˌ']", "xsampa": '^["%]'}[notation.alphabet])
-        self._nuclei = {
-            label for label in labels if any(is_syllabic(s) for word in notation.words(label) for s in word)
-        }
-        self._stress_is_marked = any(map(self._marks.search, labels))
-
-    def tokens(self, word: Interval, vowels: bool) -> list[Interval]:
-        return [phone for phone in self.phones.within(word) if not vowels or phone.label in self._nuclei]
-
-    def target(self, word: Interval, parts: dict[str, Interval]) -> Interval | None:
-        """The phone that the last of the intervals belongs to."""
-        if not parts:
-            return None
-        name, last = max(parts.items(), key=lambda part: part[1])
-        phones = self.phones.within(word)
-        # An aligner often gives a stop's release to the vowel beside it.
-        consonants = [x for x in phones if x.label not in self._nuclei and name.casefold() in _OF_CONSONANTS]
-        return max(consonants or phones, key=last.overlap, default=None)
-
-    def of(self, word: Interval, phone: Interval | None) -> dict[str, object]:
-        span = self.phones.span(word)
-        phones = [self.phones.intervals[i] for i in span]
-        if not phones:
-            return {}
-        nuclei = [i for i, x in enumerate(phones) if x.label in self._nuclei]
-        counts: dict[str, object] = {"segments": len(phones), "syllables": len(nuclei)}
-        if phone is None:
-            return counts
-        at = phones.index(phone)
-        counts |= {"category": self._plain(phone), **dict(zip(("previous", "next"), self._neighbours(span[at])))}
-        if nuclei and self._stress_is_marked:
-            # A consonant between vowels is taken as the onset of the next.
-            nucleus = next((i for i in nuclei if i >= at), nuclei[-1])
-            onset = nucleus if self._arpabet else max([i + 1 for i in nuclei if i < nucleus], default=0)
-            counts["stressed"] = int(any(self._stress.search(x.label) for x in phones[onset : nucleus + 1]))
-        return counts
-
-    def _plain(self, phone: Interval) -> str:
-        return self._marks.sub("", phone.label)
-
-    def _neighbours(self, at: int) -> Iterator[str]:
-        """Across word boundaries, with EDGE for a pause."""
-        phones = self.phones.intervals
-        for i in (at - 1, at + 1):
-            yield self._plain(phones[i]) if 0 <= i < len(phones) and phones[i].overlap(phones[at]) > -1e-4 else EDGE

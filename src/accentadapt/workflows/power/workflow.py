@@ -20,6 +20,7 @@ from accentadapt.design.continuum import Measure
 from accentadapt.design.effects import Effect, chosen_effect, every_effect
 from accentadapt.design.spec import Power, Variation
 from accentadapt.errors import InputError, counted
+from accentadapt.files.limits import MAX_TRIALS
 from accentadapt.phrases import percent
 from accentadapt.tasks.links.base import Expectation
 from accentadapt.workflows.power.analyses import Analysis, OwnAnalysis, UsualAnalysis
@@ -30,7 +31,6 @@ from accentadapt.workflows.power.simulation import Plan, Sampler, Simulator, Sup
 from accentadapt.workflows.power.supposed import LISTENER, PredictedEffect, of_listener, of_pilot
 from accentadapt.workflows.power.template import Template
 
-MAX_TRIALS = 2_000_000
 # The smaller tests and exposures that are tried unless the study says otherwise.
 _SHARES = (0.25, 0.5)
 _EXAMPLE_TRIALS = 50_000

@@ -100,4 +100,6 @@ def _with_trials(experiment: Experiment, roles: pd.Series) -> Table:
     kept = source.model_dump(
         include={"task", "scale", "score", "participant_slopes", "trial_by_trial", "labelled", "decimal"}
     )
+    if "scoring" in source.model_fields_set:
+        kept["scoring"] = source.scoring.model_dump(exclude_unset=True)
     return {"responses": {"file": trials.reset_index(drop=True), **kept}}
