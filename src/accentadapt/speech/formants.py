@@ -14,7 +14,7 @@ from accentadapt.speech.praat import Channel, analysis
 Method = Literal["burg", "robust"]
 
 # From a very long vocal tract to a small child's, in steps of 5%.
-CEILINGS: Floats = np.round(4000 * 1.05 ** np.arange(20), -1)
+CEILINGS = np.array([round(4000 * 1.05**step, -1) for step in range(20)])
 WINDOW = 0.025
 STEP = WINDOW / 4
 # A vowel is judged on this many seconds to each side of its middle.
