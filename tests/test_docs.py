@@ -37,7 +37,7 @@ def recordings(folder):
         for i, stop in enumerate("DT" * 10):
             t = i / 2 + np.cumsum([0, 0.05, *rng.normal([0.12 + (stop == "D") * (0.05 - shift), 0.06, 0.05], 0.01)])
             words.append((t[0], t[4], f"word{i}"))
-            phones += [(t[0], t[1], "B"), (t[1], t[2], "AE1"), (t[2], t[4], stop)]
+            phones += [(t[0], t[1], "B" if i else "B,P,s"), (t[1], t[2], "AE1"), (t[2], t[4], stop)]
             cues += zip(t[1:], t[2:], ("vowel", "closure", "burst"))
         write(folder / f"{name}.TextGrid", [("words", words), ("phones", phones), ("cues", cues)])
         vowel_noise_silence(folder / f"{name}.wav", seconds=3.4)

@@ -135,7 +135,7 @@ class Reader:
         return tuple(dict.fromkeys(variants))
 
     def _dictionarys_notation(self, dictionary: Dictionary) -> Notation:
-        sample = [texts[0] for texts in list(dictionary.entries.values())[:: len(dictionary.entries) // 200 + 1]]
+        sample = dictionary.sample()
         if is_arpabet(sample):
             return replace(self._notation, alphabet="arpabet")
         is_xsampa = self._notation.alphabet == "xsampa" and "".join(sample).isascii()
