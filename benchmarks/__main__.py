@@ -16,6 +16,7 @@ NAMES = [
     "left_out",
     "power",
     "large_files",
+    "recordings",
     "workflows",
 ]
 

@@ -23,6 +23,23 @@ def shared():
 
 
 @pytest.fixture(scope="session")
+def speech_model(tmp_path_factory):
+    """The real one, with a cache that lasts for this run alone."""
+    from accentadapt import AccentAdaptError
+    from accentadapt.errors import require_extra
+    from accentadapt.files.speech_model import DEFAULT_MODEL, SpeechModel
+
+    try:
+        require_extra("speech", "torch", "transformers")
+        model = SpeechModel.find(DEFAULT_MODEL, Path())
+    except AccentAdaptError as error:
+        unavailable(str(error))
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("ACCENTADAPT_CACHE", str(tmp_path_factory.mktemp("cache")))
+        yield model
+
+
+@pytest.fixture(scope="session")
 def browser():
     from playwright.sync_api import sync_playwright
 

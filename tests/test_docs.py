@@ -16,6 +16,7 @@ from accentadapt.cli import app
 from accentadapt.design.schema import Settings
 from accentadapt.files.results.record import Record, file_names, is_study_file
 from accentadapt.kinds.cues.models import CUE_MODELS
+from accentadapt.kinds.recordings.models import WORD_MODELS
 from accentadapt.kinds.segments.models import SEGMENT_MODELS
 
 ROOT = Path(__file__).parents[1]
@@ -46,8 +47,11 @@ def recordings(folder):
 @pytest.mark.parametrize(
     "page", [page for page in PAGES if BLOCK.search(page.read_text("utf-8"))], ids=lambda page: page.stem
 )
-def test_the_examples_run(page, demo, tmp_path, monkeypatch):
+def test_the_examples_run(page, demo, tmp_path, monkeypatch, request):
     monkeypatch.chdir(tmp_path)
+    if page.stem == "recordings":
+        request.getfixturevalue("speech_model")
+        shutil.copytree(ROOT / "docs" / "speech", "docs/speech")
     if page.stem == "textgrids":
         recordings(tmp_path / "recordings")
     names, printed = {"__name__": __name__}, ""
@@ -77,7 +81,7 @@ def test_the_examples_run(page, demo, tmp_path, monkeypatch):
 
 def test_the_manual_names_every_key_of_the_study_file():
     text = "".join(page.read_text("utf-8") for page in PAGES)
-    kinds = [Settings, *CUE_MODELS.values(), *SEGMENT_MODELS.values()]
+    kinds = [Settings, *CUE_MODELS.values(), *SEGMENT_MODELS.values(), *WORD_MODELS.values()]
     for kind in kinds:
         kinds += kind.__subclasses__()
     keys = {key for kind in kinds if kind.__name__ != "Measuring" for key in kind.model_fields}

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from difflib import get_close_matches
 from importlib import import_module
+from importlib.util import find_spec
 from types import ModuleType
 
 
@@ -24,9 +25,19 @@ def optional(module: str, extra: str) -> ModuleType:
     try:
         return import_module(module)
     except ImportError:
-        raise AccentAdaptError(
-            f'this needs the extra "{extra}". In your copy of accentadapt, run: pip install ".[{extra}]"'
-        ) from None
+        raise _needs(extra) from None
+
+
+def require_extra(extra: str, *modules: str) -> None:
+    """The same, without the wait for libraries that may turn out not to be needed."""
+    if not all(map(find_spec, modules)):
+        raise _needs(extra)
+
+
+def _needs(extra: str) -> AccentAdaptError:
+    return AccentAdaptError(
+        f'this needs the extra "{extra}". In your copy of accentadapt, run: pip install ".[{extra}]"'
+    )
 
 
 @contextmanager

@@ -24,6 +24,7 @@ class Listener(Protocol):
         """For cues: one row for each test row, in order, with a `p_<category>` column for each category.
 
         For segments: one row for each test sentence, with its `talker`, `item` and `log_p`.
+        For recordings: one row for each test row, in order, with its `p_correct`.
         """
         ...
 
@@ -35,7 +36,7 @@ class BatchedListener(Listener, Protocol):
         """What `expose` and `predict` would give for every answered trial, list after list.
 
         The result is (members, outcomes, trials). The outcomes are the categories, in alphabetical order, or else
-        just log p. A single listener is one member.
+        just log p or `p_correct`. A single listener is one member.
         """
         ...
 

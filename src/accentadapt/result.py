@@ -103,7 +103,7 @@ def _plain(value: object, keys: tuple[str, ...], base: Path, home: Path) -> Json
         return f"a data frame of {len(cast(Sized, value))} rows"
     if isinstance(value, WritableStudy):
         return "another study"
-    if is_path(keys, value):
+    if is_path(keys, value, base):
         return relative(base / Path(str(value)).expanduser(), home)
     if isinstance(value, np.ndarray | np.generic):
         value = value.tolist()

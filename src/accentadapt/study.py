@@ -24,6 +24,7 @@ from accentadapt.errors import InputError, about, quoted, require_choice
 from accentadapt.files.tables import is_frame
 from accentadapt.files.text import decode, read_bytes, require_certain, shown
 from accentadapt.kinds.cues.kind import Cues
+from accentadapt.kinds.recordings.kind import Recordings
 from accentadapt.listener import Listener
 from accentadapt.options import checked_options, known_options
 from accentadapt.result import Result
@@ -35,6 +36,7 @@ from accentadapt.workflows.lists import lists
 from accentadapt.workflows.power.workflow import power
 from accentadapt.workflows.predict.workflow import predict
 from accentadapt.workflows.select.workflow import select
+from accentadapt.workflows.transcribe import transcribe
 
 Table: TypeAlias = Mapping[str, object]
 File: TypeAlias = pd.DataFrame | str | PathLike[str]
@@ -43,7 +45,7 @@ Seed: TypeAlias = Annotated[int, Field(ge=0)]
 Size: TypeAlias = Annotated[int, Field(ge=2, le=10_000)]
 
 # These may be given as just their file.
-_WITH_A_FILE = ("tokens", "transcriptions", "responses")
+_WITH_A_FILE = ("tokens", "transcriptions", "recordings", "responses")
 _MOST_LENDERS = 20
 
 
@@ -52,8 +54,8 @@ class Study:
 
     Parameters
     ----------
-    tokens, transcriptions
-        The evidence: acoustic cues, or segments. A DataFrame may stand wherever a file does.
+    tokens, transcriptions, recordings
+        The evidence: acoustic cues, segments, or sound files. A DataFrame may stand wherever a file does.
     cues
         `tokens=frame, cues=[...]` is short for `tokens={"file": frame, "cues": [...]}`.
     correction, prior
@@ -78,6 +80,7 @@ class Study:
         tokens: Table | File | None = None,
         cues: Sequence[str] | None = None,
         transcriptions: Table | File | None = None,
+        recordings: Table | File | None = None,
         correction: Table | None = None,
         prior: Table | None = None,
         conditions: Mapping[str, Table] | None = None,
@@ -141,11 +144,11 @@ class Study:
         """Where the study's relative paths start."""
         return self.path.parent if self.path else Path()
 
-    def experiment(self, seed: int = 0) -> Experiment:
+    def experiment(self, seed: int = 0, progress: Progress | None = None) -> Experiment:
         """The study with its files read and checked."""
         lending = self._lending()
         lenders = [Lender(str(own.path or quoted(own.spec.title)), own.spec, own.folder) for own in lending]
-        experiment = Experiment(self.spec, self.folder, seed, lenders)
+        experiment = Experiment(self.spec, self.folder, seed, lenders, progress)
         experiment.hashes |= {path: digest for own in lending for path, digest in own._hashes.items()}
         return experiment
 
@@ -178,7 +181,13 @@ class Study:
         return kind.listener(recipes[name])
 
     @checked_options
-    def predict(self, *, seed: Seed = 0, resamples: Annotated[int, Field(ge=100, le=100_000)] = 1000) -> Result:
+    def predict(
+        self,
+        *,
+        seed: Seed = 0,
+        resamples: Annotated[int, Field(ge=100, le=100_000)] = 1000,
+        progress: Progress | None = None,
+    ) -> Result:
         """What each exposure does to the test items, in each phase.
 
         Parameters
@@ -187,11 +196,15 @@ class Study:
             The same seed gives the same numbers.
         resamples
             How many bootstrap draws the intervals come from.
+        progress
+            Called with how many recordings have been encoded, and how many are to be, in a study that has any.
         """
-        return self._ask(seed, lambda experiment: predict(experiment, resamples))
+        return self._ask(seed, lambda experiment: predict(experiment, resamples), progress)
 
     @checked_options
-    def compare(self, *, seed: Seed = 0, fold_items: Annotated[int, Field(ge=1)] | None = None) -> Result:
+    def compare(
+        self, *, seed: Seed = 0, fold_items: Annotated[int, Field(ge=1)] | None = None, progress: Progress | None = None
+    ) -> Result:
         """Do the predictions match the responses?
 
         Parameters
@@ -200,9 +213,11 @@ class Study:
             The same seed gives the same numbers.
         fold_items
             How many test items, or pairs, each random set in `folds` has. By default, half.
+        progress
+            As for `predict`.
         """
         self._require("responses")
-        return self._ask(seed, lambda experiment: compare(experiment, fold_items))
+        return self._ask(seed, lambda experiment: compare(experiment, fold_items), progress)
 
     @checked_options
     def bootstrap(
@@ -240,6 +255,7 @@ class Study:
         return self._ask(
             seed,
             lambda experiment: bootstrap(experiment, runner, draws, participants, items, contrast, phases, measure),
+            progress,
         )
 
     @checked_options
@@ -271,7 +287,7 @@ class Study:
         self._require("responses")
         runner = Runner(jobs, progress=progress)
         groups = [leave_out] if isinstance(leave_out, str) else leave_out
-        return self._ask(seed, lambda experiment: fit(experiment, runner, ess, groups))
+        return self._ask(seed, lambda experiment: fit(experiment, runner, ess, groups), progress)
 
     @known_options
     def power(
@@ -285,6 +301,7 @@ class Study:
         task: TaskName | None = None,
         participants: int | Sequence[int] | None = None,
         effect_scales: float | Sequence[float] | None = None,
+        difference: float | None = None,
         simulations: int | None = None,
         target: float | None = None,
         test_items: Sequence[int] | None = None,
@@ -318,6 +335,8 @@ class Study:
             The sizes to simulate, in each condition.
         effect_scales
             The shares of the predicted effect that people are supposed to show.
+        difference
+            An effect to plan for that owes nothing to the listener, in log odds or in SDs of the ratings.
         simulations, target
             Experiments for each size and scale, and the power that is wanted.
         test_items, exposure
@@ -335,7 +354,7 @@ class Study:
         """
         study = self._with("power", locals())
         runner = Runner(jobs, scheduler, checkpoints, progress)
-        return study._ask(seed, lambda experiment: power(experiment, runner))
+        return study._ask(seed, lambda experiment: power(experiment, runner), progress)
 
     @known_options
     def select(
@@ -348,7 +367,9 @@ class Study:
         measure: Measure | None = None,
         candidates: Table | Sequence[Table] | None = None,
         listeners: Sequence[str] | None = None,
+        difficulty: Sequence[float] | None = None,
         seed: int = 0,
+        progress: Progress | None = None,
     ) -> Result:
         """Which items or talkers? An option replaces that key of `[select]`. The result's `study` uses the selection.
 
@@ -362,10 +383,14 @@ class Study:
             A `where` to choose exposure or talkers from.
         listeners
             Two listeners to tell apart, in place of making the effect large.
+        difficulty
+            The lowest and the highest predicted accuracy that a chosen test item may have.
         seed
             The same seed gives the same selection.
+        progress
+            As for `predict`.
         """
-        return self._with("select", locals())._ask(seed, select)
+        return self._with("select", locals())._ask(seed, select, progress)
 
     @checked_options
     def lists(
@@ -375,6 +400,7 @@ class Study:
         simulate: bool = False,
         effect_scale: Annotated[float, Field(ge=0, le=10)] = 1.0,
         seed: Seed = 0,
+        progress: Progress | None = None,
     ) -> Result:
         """Each participant's trials, in the result's table `lists`.
 
@@ -388,11 +414,15 @@ class Study:
             The share of the first listener's effect that the simulated participants show.
         seed
             The same seed gives the same lists.
+        progress
+            As for `predict`.
         """
         _require_whole("participants", participants, least=1)
         if effect_scale != 1 and not simulate:
             raise InputError("an effect scale is for simulated responses. Ask for those too, with simulate.")
-        return self._ask(seed, lambda experiment: lists(experiment, int(participants), simulate, effect_scale))
+        return self._ask(
+            seed, lambda experiment: lists(experiment, int(participants), simulate, effect_scale), progress
+        )
 
     @checked_options
     def advantages(self, *, seed: Seed = 0, draws: Annotated[int, Field(ge=2, le=100_000)] = 48) -> Result:
@@ -408,6 +438,24 @@ class Study:
         self._require("transcriptions")
         return self._ask(seed, lambda experiment: advantages(experiment, draws))
 
+    @checked_options
+    def transcribe(self, *, textgrids: Folder | None = None, progress: Progress | None = None) -> Result:
+        """A model's guess at the phones of each recording, in the result's table `transcriptions`.
+
+        Parameters
+        ----------
+        textgrids
+            A folder to write TextGrids to, each beside a copy of its recording. None that is there is replaced.
+        progress
+            As for `predict`.
+        """
+        self._require("recordings")
+        folder = None if textgrids is None else Path(textgrids)
+        evidence = self.replace(**dict.fromkeys(set(self.tables) - {"recordings", "prior"}))
+        return evidence._ask(
+            0, lambda experiment: transcribe(cast(Recordings, experiment.kind).recorded, folder), progress
+        )
+
     def _with(self, table: Literal["power", "select"], options: Mapping[str, object]) -> Self:
         """The study with those of the options that are keys of this table."""
         keys = (Power if table == "power" else Select).model_fields
@@ -418,10 +466,10 @@ class Study:
         if not getattr(self.spec, table):
             raise InputError(f"{self.path or 'the study'}: this question needs a [{table}] table. Add one.")
 
-    def _ask(self, seed: int, workflow: Callable[[Experiment], Findings]) -> Result:
+    def _ask(self, seed: int, workflow: Callable[[Experiment], Findings], progress: Progress | None = None) -> Result:
         _require_whole("the seed", seed, least=0)
         with about(str(self.path or "")), single_threaded():
-            experiment = self.experiment(seed)
+            experiment = self.experiment(seed, progress)
             findings = workflow(experiment)
         read = self._hashes | experiment.kind.hashes | experiment.hashes
         listeners = {recipe.name: experiment.kind.settings(recipe) for recipe in experiment.recipes}
@@ -433,7 +481,12 @@ class Study:
             study=self.replace(**findings.changes) if findings.changes else None,
             notes=[*findings.notes, *experiment.notes()],
             inputs={path.resolve(): digest for path, digest in read.items()},
-            settings={**self.spec.model_dump(exclude={"listeners"}), "listeners": listeners, **findings.settings},
+            settings={
+                **self.spec.model_dump(exclude={"listeners"}),
+                "listeners": listeners,
+                **experiment.kind.provenance(),
+                **findings.settings,
+            },
         )
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from accentadapt.analysis.runner import Progress
 from accentadapt.design.blocks import planned_schedule
 from accentadapt.design.continuum import Continuum
 from accentadapt.design.effects import Effect, chosen_effect
@@ -16,7 +17,7 @@ from accentadapt.design.spec import Power, ResponseSource, StudySpec, TaskName
 from accentadapt.errors import InputError, listing, quoted
 from accentadapt.kinds import open_kind
 from accentadapt.kinds.forecast import Forecast
-from accentadapt.tasks import TASKS, Task
+from accentadapt.tasks import Task
 from accentadapt.tasks.outcome import Outcome
 from accentadapt.tasks.typed import Marker
 
@@ -24,11 +25,13 @@ from accentadapt.tasks.typed import Marker
 class Experiment:
     """The settings, the `kind` of evidence with its stimuli and listeners, and the schedule of trials."""
 
-    def __init__(self, spec: StudySpec, folder: Path, seed: int, lenders: Sequence[Lender] = ()) -> None:
+    def __init__(
+        self, spec: StudySpec, folder: Path, seed: int, lenders: Sequence[Lender] = (), progress: Progress | None = None
+    ) -> None:
         self.spec = spec
         self.folder = folder
         self.seed = seed
-        self.kind = open_kind(spec, folder, seed, lenders)
+        self.kind = open_kind(spec, folder, seed, lenders, progress)
         # The files that have been read, beside the kind's own.
         self.hashes: dict[Path, str] = {}
         self._schedules: list[Schedule] = []
@@ -81,7 +84,8 @@ class Experiment:
             raise InputError(
                 f"the task for this kind of study is one of {listing(self.kind.tasks)}, not {quoted(name)}."
             )
-        return TASKS[name].along(self.continuum) if self.continuum else TASKS[name]
+        task = self.kind.task(name)
+        return task.along(self.continuum) if self.continuum else task
 
     @cached_property
     def continuum(self) -> Continuum | None:

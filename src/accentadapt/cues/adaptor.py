@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from accentadapt.arrays import Array, batch_innermost, batch_mean
+from accentadapt.beliefs import moved_means
 from accentadapt.cues.base import CueListener, Stated
 from accentadapt.cues.gaussians import Gaussians, distances
 from accentadapt.cues.options import Options, Parameter
@@ -112,11 +113,11 @@ class IdealAdaptor(CueListener):
         kappa = self.kappa + n
         nu = self.nu + n
         shift = centre - self.means
-        share = n / kappa
+        means, share = moved_means(self.means, self.kappa, n, centre)
         spare = nu - len(self.cues) - 1
         scatter = scatter + (self.kappa * share)[..., None, None] * shift[..., :, None] * shift[..., None, :]
         covariances = (scatter + self.covariances * (spare - n)[..., None, None]) / spare[..., None, None]
-        return replace(self, means=self.means + share[..., None] * shift, covariances=covariances, kappa=kappa, nu=nu)
+        return replace(self, means=means, covariances=covariances, kappa=kappa, nu=nu)
 
     def _faded(self, origin: Self, left: Array) -> Self:
         """Beliefs are sums over the prior's tokens and those heard, so this is a blend of the two states' sums."""

@@ -21,6 +21,7 @@ from accentadapt.files.numbers import loose_numbers, read_numbers
 from accentadapt.files.tables import Table, Wanted, as_text, is_frame, read_table, refuse_lookalikes
 from accentadapt.files.textgrid import TextGrid
 
+FOLDER = "_folder"
 # Case can be phonemic in sounds and words, and in any short label, but not in the names of people and groups.
 _NAMES = ["talker", "accent", "condition", "phase"]
 _PHONEMIC = ["category", "item", "pair", "word", "intended", "produced"]
@@ -39,6 +40,7 @@ def open_source(
     annotated: Callable[[TextGrid, Path], pd.DataFrame] | None = None,
     items: Collection[str] = (),
     of_people: bool = False,
+    with_folder: bool = False,
 ) -> Table:
     """Read a table in which `labels` must be present as text, and `numbers` as floats.
 
@@ -52,6 +54,8 @@ def open_source(
         The study's items, if the table may have a column for each.
     of_people
         Whether each file may be a participant's, and so may have been abandoned before the first trial.
+    with_folder
+        Whether to add a column FOLDER, with the folder that any paths in a row start from.
     """
     optional = [
         *optional_labels,
@@ -66,6 +70,8 @@ def open_source(
     for part, file in files:
         with about("" if is_frame(file) else str(file)):
             constants = part.constants | ({} if is_frame(file) else name_columns(file, part.pattern))
+        if with_folder:
+            constants[FOLDER] = str(folder if is_frame(file) else file.parent)
         wanted = Wanted([*labels, *numbers], optional, part.columns, constants, part.sheet, part.encoding, kept)
         if annotated:
             wanted = replace(wanted, annotated=annotated)

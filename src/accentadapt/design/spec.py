@@ -11,6 +11,8 @@ from accentadapt.cues.correction.scales import Scale
 from accentadapt.design.continuum import Measure
 from accentadapt.design.schema import Cell, Count, Distinct, Encoding, Label, Number, Settings, Several, Where, listed
 from accentadapt.design.where import columns_of
+from accentadapt.files.dictionary import CMUDICT
+from accentadapt.files.speech_model import DEFAULT_MODEL
 from accentadapt.files.tables import is_frame
 from accentadapt.segments.symbols import UNITS, Alphabet
 
@@ -33,14 +35,16 @@ def _table_or_switch(value: object) -> object:
     return value
 
 
+def _path_as_text(value: object) -> object:
+    return str(value) if isinstance(value, PathLike) else value
+
+
 def _numbered(value: object) -> object:
     return {str(number): item for number, item in enumerate(value, start=1)} if isinstance(value, list) else value
 
 
 File = Annotated[Any, AfterValidator(_file_or_frame)]
-Dictionaries = Annotated[
-    list[str], BeforeValidator(lambda v: [str(own) if isinstance(own, PathLike) else own for own in listed(v or [])])
-]
+Dictionaries = Annotated[list[str], BeforeValidator(lambda v: list(map(_path_as_text, listed(v or []))))]
 Units = Annotated[dict[Label, Label], BeforeValidator(lambda v: {EVERY_CUE: v} if isinstance(v, str) else v)]
 
 
@@ -120,6 +124,14 @@ class TranscriptionSource(Source):
     skip_unreadable: bool = False
     tiers: dict[Literal["word", "phone", "intended", "produced"], str] = Field(default={})
     accents: dict[Label, Label] = Field(default={})
+
+
+class RecordingSource(Source):
+    model: Annotated[str, BeforeValidator(_path_as_text)] = DEFAULT_MODEL
+    layer: Count | None = None
+    dictionary: Annotated[Dictionaries, Field(min_length=1)] = Field(default=[CMUDICT])
+    frequencies: Annotated[str, BeforeValidator(_path_as_text)] = "en"
+    audio_in_report: bool = False
 
 
 class Step(Settings):
@@ -301,6 +313,7 @@ class Power(Settings):
     effect_scales: Annotated[Distinct[Annotated[Number, Field(ge=0, le=10)]], Field(max_length=20)] = Field(
         default=[0.0, 0.25, 0.5, 1.0]
     )
+    difference: Annotated[Number, Field(gt=0, le=10)] | None = None
     simulations: Annotated[Count, Field(le=1_000_000)] = 250
     target: Annotated[Number, Field(gt=0.05, lt=1)] = 0.8
     test_items: Annotated[list[Annotated[Count, Field(ge=3)]], Field(max_length=20)] | None = None
@@ -313,7 +326,12 @@ class Power(Settings):
     def _formula_has_its_term(self) -> Self:
         if (self.formula is None) != (self.term is None):
             raise ValueError("give formula and term together: your analysis, and the term that it tests")
+        if self.formula is not None and self.difference is not None:
+            raise ValueError("a difference is for the usual analysis, so give it without a formula")
         return self
+
+
+Share = Annotated[Number, Field(ge=0, le=1)]
 
 
 class Select(Settings):
@@ -324,12 +342,14 @@ class Select(Settings):
     k: Count | None = None
     candidates: Where | None = None
     listeners: tuple[Label, Label] | None = None
+    difficulty: tuple[Share, Share] | None = None
 
 
 class StudySpec(Settings):
     title: str = "Untitled study"
     tokens: TokenSource | None = None
     transcriptions: TranscriptionSource | None = None
+    recordings: RecordingSource | None = None
     correction: Correction = Correction()
     prior: Prior | None = None
     conditions: Annotated[dict[Label, Condition], Field(max_length=200)] = Field(default={})
@@ -342,8 +362,8 @@ class StudySpec(Settings):
 
     @model_validator(mode="after")
     def _complete(self) -> Self:
-        if (self.tokens is None) == (self.transcriptions is None):
-            raise ValueError("a study has either [tokens], for cues, or [transcriptions], for segments")
+        if sum(table is not None for table in (self.tokens, self.transcriptions, self.recordings)) != 1:
+            raise ValueError("a study has either [tokens], for cues; [transcriptions], for segments; or [recordings]")
         if self.tokens and self.prior is None:
             raise ValueError("there is no [prior]. Add one, to say what listeners heard before the experiment")
         if (
@@ -356,9 +376,14 @@ class StudySpec(Settings):
                 "cues, and with stated [prior.categories], needs none"
             )
         for_cues = self.correction or (self.prior and (self.prior.categories or self.prior.familiar))
-        if self.transcriptions and (for_cues or any(block.label for block in self.blocks)):
+        if not self.tokens and (for_cues or any(block.label for block in self.blocks)):
             raise ValueError("[correction], a prior's categories and a block's label are for cues. Remove them")
         return self
+
+    @property
+    def evidence(self) -> str:
+        """The name of its table of evidence."""
+        return next(name for name in ("tokens", "transcriptions", "recordings") if getattr(self, name))
 
     @property
     def has_own_trials(self) -> bool:
@@ -399,4 +424,5 @@ class StudySpec(Settings):
 
     @property
     def dictionaries(self) -> list[str]:
-        return self.transcriptions.dictionary if self.transcriptions else []
+        source = self.transcriptions or self.recordings
+        return source.dictionary if source else []

@@ -1,4 +1,4 @@
-"""Reading TextGrids in each of Praat's four formats, and ELAN files."""
+"""Reading TextGrids in each of Praat's four formats, and ELAN files; and writing TextGrids."""
 
 import re
 import struct
@@ -36,6 +36,25 @@ def read_annotation(data: bytes, suffix: str = ".textgrid", encoding: str | None
     if not values.is_at_end():
         raise InputError("this TextGrid has more intervals or tiers than its sizes say. Save it again from Praat.")
     return TextGrid(tiers)
+
+
+def textgrid_text(grid: TextGrid, duration: float) -> str:
+    """Praat's long text format, for tiers of intervals from 0 to the `duration`."""
+
+    def text(label: str) -> str:
+        return '"' + label.replace('"', '""') + '"'
+
+    lines = ['File type = "ooTextFile"', 'Object class = "TextGrid"', "", "xmin = 0", f"xmax = {duration}"]
+    lines += ["tiers? <exists>", f"size = {len(grid.tiers)}", "item []:"]
+    for number, tier in enumerate(grid.tiers, start=1):
+        gaps = [Interval(max(gap.start, 0), min(gap.end, duration), "") for gap in tier.gaps()]
+        intervals = sorted([*tier.intervals, *(gap for gap in gaps if gap.start < gap.end)])
+        lines += [f"    item [{number}]:", '        class = "IntervalTier"', f"        name = {text(tier.name)}"]
+        lines += ["        xmin = 0", f"        xmax = {duration}", f"        intervals: size = {len(intervals)}"]
+        for place, (start, end, label) in enumerate(intervals, start=1):
+            lines += [f"        intervals [{place}]:", f"            xmin = {start}", f"            xmax = {end}"]
+            lines.append(f"            text = {text(label)}")
+    return "\n".join([*lines, ""])
 
 
 class _Values(Protocol):

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from glob import glob
 from hashlib import file_digest
 from pathlib import Path
 from typing import Self
@@ -14,6 +15,24 @@ from accentadapt.errors import InputError, optional
 
 # Lossless formats come first, in case a recording is there in several.
 SUFFIXES = ".wav .flac .aiff .aif .aifc .w64 .rf64 .caf .au .sph .nist .ogg .oga .opus .mp3 .m4a .aac .webm".split()
+# A file of this name marks a folder that `transcribe` wrote.
+COPIES = "model-labelled.txt"
+
+
+def sound_files(folder: Path, name: str | Path) -> list[Path]:
+    """The sound files in a folder and below it, or those that a name with * matches. None, if it names a table."""
+    path = folder / Path(name).expanduser()
+    if path.is_dir():
+        found = list(path.rglob("*"))
+    else:
+        found = [folder / own for own in glob(str(Path(name).expanduser()), root_dir=folder, recursive=True)]  # noqa: PTH207
+    # Results keep copies of recordings beside their TextGrids, and macOS leaves hidden twins.
+    copies = {own.parent for own in found if own.name == COPIES}
+    found = [own for own in found if not own.name.startswith(".") and not (copies - {path}).intersection(own.parents)]
+    sounds = sorted(own for own in found if own.suffix.lower() in SUFFIXES)
+    if path.is_dir() and not sounds:
+        raise InputError(f"{path}: there is no sound file in this folder. Check the name.")
+    return sounds
 
 
 def recordings_beside(files: Iterable[Path]) -> dict[Path, Path]:

@@ -6,10 +6,11 @@ from pathlib import Path
 
 from accentadapt.errors import InputError, quoted
 from accentadapt.files.annotations import ANNOTATION_SUFFIXES
+from accentadapt.files.audio import SUFFIXES
 from accentadapt.files.results.record import EARLIER, RECORD, Record
 from accentadapt.files.text import tidy
 
-_MADE_FOR_INPUT = ("tokens.csv", "alignments.csv", "lists.csv")
+_MADE_FOR_INPUT = ("tokens.csv", "alignments.csv", "lists.csv", "transcriptions.csv")
 
 
 def matching_files(folder: Path, name: str | Path) -> list[Path]:
@@ -28,6 +29,12 @@ def matching_files(folder: Path, name: str | Path) -> list[Path]:
     raise InputError(
         f"{path}: there is no {'TextGrid in this folder' if path.is_dir() else 'file like this'}. Check the name."
     )
+
+
+def has_only_sound(folder: Path) -> bool:
+    """Whether this is a folder with recordings, and with no TextGrid or ELAN file."""
+    has_sound = folder.is_dir() and any(file.suffix.lower() in SUFFIXES for file in folder.rglob("*"))
+    return has_sound and not _annotations_in(folder)
 
 
 def _annotations_in(folder: Path) -> list[Path]:

@@ -7,6 +7,9 @@ import pandas as pd
 
 from accentadapt.errors import InputError, listing
 from accentadapt.files.speakers import (
+    LABELLED_BY,
+    MODEL,
+    MODEL_LABELLED,
     UNKNOWN_SOUNDS,
     Marked,
     Speaker,
@@ -52,7 +55,9 @@ def transcribed_words(grid: TextGrid, path: Path, tiers: Mapping[str, str], look
         rows = pd.DataFrame(_rows(speaker, intended or canonical, look_up), columns=_COLUMNS, dtype=object)
         rows[SPEAKER] = speaker.name if len(speakers) > 1 else ""
         frames.append(rows.assign(talker=speaker.name) if speaker.name else rows)
-    return pd.concat(frames).assign(item=path.stem, **{FILE: str(path)})
+    words = pd.concat(frames).assign(item=path.stem, **{FILE: str(path)})
+    # The model marks every error that it finds, so a file of its own with no mark has none.
+    return words.assign(**{LABELLED_BY: MODEL, BASIS: ""}) if grid.find(MODEL_LABELLED) else words
 
 
 def _rows(speaker: Speaker, intended: Tier | None, look_up: bool) -> Iterator[tuple[str, ...]]:

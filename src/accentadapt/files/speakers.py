@@ -4,11 +4,17 @@ import re
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from accentadapt.errors import InputError, quoted
+import pandas as pd
+
+from accentadapt.errors import InputError, counted, quoted
 from accentadapt.files.textgrid import Interval, TextGrid, Tier
 
 # What an aligner writes for the sounds of a word that it could not transcribe.
 UNKNOWN_SOUNDS = "spn"
+# A TextGrid with a tier of this name is a model's work. In a table, that is said by a column and a value.
+MODEL_LABELLED = "model-labelled"
+LABELLED_BY = "labelled_by"
+MODEL = "model"
 _UNKNOWN_WORD = "<unk>"
 _PAUSES = frozenset({"sil", "sp", "pau", "h#", "epi"})
 # Buckeye's labels.
@@ -58,6 +64,12 @@ def _named_like(grid: TextGrid, role: str) -> list[Tier]:
 
 def _speaker_of(tier: Tier) -> str:
     return tier.name.rpartition(" - ")[0] or tier.name.partition("@")[2]
+
+
+def model_labelled_note(rows: pd.DataFrame, noun: str) -> list[str]:
+    """For any table that may have been made from `transcribe`'s labels."""
+    count = int((rows[LABELLED_BY] == MODEL).sum()) if LABELLED_BY in rows else 0
+    return [f"Model-labelled, and not checked by a person: {count:,} of {counted(len(rows), noun)}."] if count else []
 
 
 def is_pause(label: str) -> bool:

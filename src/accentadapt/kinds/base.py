@@ -18,6 +18,7 @@ from accentadapt.design.where import Clauses
 from accentadapt.errors import InputError, quoted
 from accentadapt.files.tables import Table
 from accentadapt.listener import Listener, is_batched
+from accentadapt.tasks import TASKS, Task
 from accentadapt.trials import Trials
 
 if TYPE_CHECKING:
@@ -120,6 +121,11 @@ class Kind(ABC):
     noun: ClassVar[str]
     digits: ClassVar[int]
 
+    # Whether predictions are probabilities of responses, and not log probabilities of the evidence.
+    predicts_probabilities: ClassVar[bool] = True
+    # Why no number of participants should rest on a listener's effect alone, if none should.
+    unchecked_effect: ClassVar[str] = ""
+
     recipes: list[Recipe]
     # The outcomes that listeners choose among. None, where a prediction is a single number.
     categories: tuple[str, ...] = ()
@@ -128,6 +134,14 @@ class Kind(ABC):
     prior_rows: Mask
     # As from `design.stimuli.stimulus_table`. `select` and `locate` may add to it.
     stimuli: pd.DataFrame
+
+    def task(self, name: TaskName) -> Task:
+        """One of its `tasks`, as it takes this kind's predictions."""
+        return TASKS[name]
+
+    def provenance(self) -> dict[str, object]:
+        """For run.json: whatever results depend on, beside the study's files and settings."""
+        return {}
 
     # Stimuli
 
@@ -207,7 +221,7 @@ class Kind(ABC):
         return {}
 
     def cautions(self, schedule: Schedule) -> list[str]:
-        """For the answer: where a fitted listener is asked about exposure unlike any that it was fitted on."""
+        """For the answer: how far to trust it, as where a fitted listener meets an unfamiliar exposure."""
         return []
 
     def settings(self, recipe: Recipe) -> dict[str, object]:

@@ -8,6 +8,7 @@ import accentadapt as aa
 from accentadapt.errors import InputError, listing, nearest, quoted
 from accentadapt.options import known_options
 from accentadapt.papers.hosier_bicknell import hosier_bicknell
+from accentadapt.papers.hosier_bicknell_listeners import is_an_experiment, on_real_listeners
 from accentadapt.papers.tan2021 import tan2021
 
 _PAPERS = {"tan2021": tan2021, "hosier-bicknell": hosier_bicknell}
@@ -32,7 +33,8 @@ def reproduce(
         "tan2021" or "hosier-bicknell".
     data
         For "tan2021", the authors' data folder, which is downloaded if not given. For "hosier-bicknell", a table of
-        transcriptions, by default the simulated example.
+        transcriptions, by default the simulated example; or a study file with recordings and responses, for its
+        sentence-level test on those listeners.
     seed
         The same seed gives the same numbers.
     jobs, scheduler, checkpoints, progress
@@ -43,4 +45,6 @@ def reproduce(
             f"there is no paper {quoted(name)}.{nearest(name, _PAPERS)} The papers are {listing(_PAPERS)}."
         )
     runner = aa.Runner(jobs, scheduler, checkpoints, progress)
+    if name == "hosier-bicknell" and data is not None and is_an_experiment(Path(data)):
+        return on_real_listeners(Path(data), seed, runner)
     return _PAPERS[name](None if data is None else Path(data), seed, runner)

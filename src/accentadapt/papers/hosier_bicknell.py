@@ -17,14 +17,14 @@ from accentadapt.report import Section, sections_of
 LABELS = "condition labels"
 _PARTICIPANTS = 100
 _LIST_SIZE = 16
-_BASELINES: list[float] = [5, 6, 8, 12]
+BASELINES: list[float] = [5, 6, 8, 12]
 
 
 def hosier_bicknell(data: Path | None, seed: int, runner: aa.Runner) -> aa.Result:
     file = data or EXAMPLES / "segments" / "simulated-transcriptions.csv"
     study = aa.Study(transcriptions=file)
     words = aa.align(file)
-    prior_mean = _log_mean_rate(words)
+    prior_mean = log_mean_rate(words)
 
     def listeners(variances: list[float], baseline: list[float]) -> dict[str, object]:
         common = {"amount": "lists", "prior_mean": prior_mean}
@@ -35,10 +35,8 @@ def hosier_bicknell(data: Path | None, seed: int, runner: aa.Runner) -> aa.Resul
     rng = np.random.default_rng(seed)
     talkers = cast(int, advantages.settings["talkers"])
     size = cast(int, advantages.settings["sentences"])
-    experiment = study.replace(
-        listeners=listeners([0.5, 1, 2, 4], _BASELINES), **_experiment(words, talkers, size, rng)
-    )
-    two = listeners([4], _BASELINES)
+    experiment = study.replace(listeners=listeners([0.5, 1, 2, 4], BASELINES), **_experiment(words, talkers, size, rng))
+    two = listeners([4], BASELINES)
     sentences = experiment.replace(listeners=two).predict().predictions
     truth = sentences[sentences["listener"].str.startswith("hierarchical")]
     answers = [simulate_listeners(truth, source, rng) for source in ("model", "labels")]
@@ -86,7 +84,7 @@ def simulate_listeners(sentences: pd.DataFrame, truth: str, rng: np.random.Gener
     return trials.assign(participant=who, response=rng.binomial(1, expit(logit + ability)).ravel())
 
 
-def _log_mean_rate(words: pd.DataFrame) -> float:
+def log_mean_rate(words: pd.DataFrame) -> float:
     """Of one type of error in one list, as the paper sets its prior."""
     errors = words["errors"].str.split().explode().dropna()
     if errors.empty:

@@ -1,11 +1,17 @@
 """What the numbers take for granted."""
 
-from accentadapt.design.recipes import OWN, Recipe
+from collections.abc import Mapping
+
+from accentadapt.design.recipes import OWN
 from accentadapt.design.schedule import Schedule
+from accentadapt.design.schema import Settings
 from accentadapt.errors import counted
+from accentadapt.kinds.base import Kind
 from accentadapt.kinds.cues.kind import Cues
 from accentadapt.kinds.cues.models import CUE_MODELS
 from accentadapt.kinds.forecast import ORDERS
+from accentadapt.kinds.recordings.kind import Recordings
+from accentadapt.kinds.recordings.models import WORD_MODELS
 from accentadapt.kinds.segments.kind import Segments
 from accentadapt.kinds.segments.models import SEGMENT_MODELS
 
@@ -24,27 +30,38 @@ _MODELS = {
     "baseline": "It learns one rate for each error, whoever is talking.",
     OWN: "Its assumptions are its author’s.",
 }
+_OVER_WORDS = {
+    "observer": "Learning is complete: a phone that is heard in exposure is replaced by the exposure’s.",
+    "adaptor": "Each phone moves toward those heard in exposure, as if its earlier self were kappa tokens.",
+    "fixed": "Exposure changes nothing.",
+    OWN: _MODELS[OWN],
+}
 _WRITTEN_BY_FIT = ("posterior", "fitted_to", "fitted_on")
 
 
-def _is_default(model: str, key: str, value: object) -> bool:
-    return key != "amount" and value == {**CUE_MODELS, **SEGMENT_MODELS}[model].model_fields[key].default
+def _is_default(model: type[Settings], key: str, value: object) -> bool:
+    return key not in ("amount", "kappa") and value == model.model_fields[key].default
 
 
-def listener_assumptions(recipes: list[Recipe]) -> list[str]:
+def listener_assumptions(kind: Kind, only_first: bool = False) -> list[str]:
     """One point for each listener, or for each grid of them."""
+    models: Mapping[str, type[Settings]] = {**CUE_MODELS, **SEGMENT_MODELS}
+    in_words = _MODELS
+    if isinstance(kind, Recordings):
+        models = WORD_MODELS
+        in_words = _OVER_WORDS
     points = {}
-    for recipe in recipes:
+    for recipe in kind.recipes[:1] if only_first else kind.recipes:
         settings = "".join(
             f", {key} = {value}"
             for key, value in recipe.parameters.items()
             if key not in (*recipe.point, *recipe.parameters.get("free", ()), *_WRITTEN_BY_FIT, "correction")
-            and not _is_default(recipe.model, key, value)
+            and not _is_default(models[recipe.model], key, value)
         )
         if "correction" in recipe.parameters:
             settings += f", correction = {recipe.parameters['correction'].model_dump(exclude_unset=True)}"
         name = recipe.family
-        points[name] = f"Listener “{name}” (model: {recipe.model}{settings}). {_MODELS[recipe.model]}"
+        points[name] = f"Listener “{name}” (model: {recipe.model}{settings}). {in_words[recipe.model]}"
         if recipe.lender:
             points[name] += " It comes from another study, with that study’s earlier experience."
     return list(points.values())
@@ -63,7 +80,7 @@ def cue_assumptions(kind: Cues, schedule: Schedule) -> list[str]:
     return [
         "These are predictions from the recordings, not checked against any listener’s responses. On published data "
         "the ideal observer gets the order of conditions right, but not single items.",
-        *listener_assumptions(kind.recipes),
+        *listener_assumptions(kind),
         prior,
         f"Listeners use only these cues: {', '.join(kind.cues)}.",
         "Unless a listener’s settings say otherwise, categories are equally likely, cues are heard without noise, "
@@ -81,9 +98,27 @@ def segment_assumptions(kind: Segments) -> list[str]:
     return [
         "These are predictions from the transcriptions, not checked against any listener’s responses. "
         "A listener who better expects a talker’s errors is taken to understand that talker better.",
-        *listener_assumptions(kind.recipes),
+        *listener_assumptions(kind),
         "Each type of error is Poisson, and independent of the other types and of the words. The types are "
         "all those in the file, so log p can be compared within this study but not with another.",
         "Listeners know who is talking and, unless they infer it, with which accent. They learn nothing in the test.",
         "Parameters that the study leaves out are learned from the rows outside its test.",
+    ]
+
+
+def recording_assumptions(kind: Recordings) -> list[str]:
+    natives = int(kind.prior_rows.sum())
+    phones = (
+        f"{counted(natives, 'native recording')}"
+        if natives
+        else "two synthetic American voices, as the study names no native recordings"
+    )
+    return [
+        f"The speech model {kind.recorded.encoder.model.name} stands for the ear. "
+        f"Its phones were learned from {phones}.",
+        "Each keyword competes with the words that have as many syllables, by their sound and their frequency. "
+        "Homophones are one word. The rest of a sentence gives no hint.",
+        *listener_assumptions(kind),
+        "During exposure, listeners know what the words were. They adapt to all that they hear as to one accent.",
+        "Recordings are heard in quiet, and their level makes no difference.",
     ]

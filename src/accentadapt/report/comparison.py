@@ -42,7 +42,7 @@ def _(evidence: Comparison, result: Findings) -> list[Section]:
         found.append(Section("Robustness", [folds_figure({"": result.folds})]))
     if evidence.rating_by_rate:
         found.append(Section("Are ratings linear in categorization?", [linearity_figure(*evidence.rating_by_rate)]))
-    return [*found, Section("Assumptions", [listener_assumptions(evidence.experiment.recipes)])]
+    return [*found, Section("Assumptions", [listener_assumptions(evidence.experiment.kind)])]
 
 
 @sections.register

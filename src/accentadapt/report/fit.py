@@ -71,7 +71,7 @@ def _(evidence: Fit, result: Findings) -> list[Section]:
         found.append(Section("Parameters", [_PARAMETERS, result.parameters, *posteriors]))
     if "participants" in result.tables:
         found.append(Section("Participants", [_participants(result.participants, responses, names)]))
-    return [*found, Section("Assumptions", [[*listener_assumptions(kind.recipes), *_ASSUMPTIONS]])]
+    return [*found, Section("Assumptions", [[*listener_assumptions(kind), *_ASSUMPTIONS]])]
 
 
 def _adequacy(table: pd.DataFrame) -> pd.DataFrame:

@@ -15,9 +15,16 @@ from accentadapt.design.schedule import Schedule
 from accentadapt.report.figure import Figure
 from accentadapt.version import __version__
 
-_MOST_ROWS = 200
+MOST_ROWS = 200
 
 Part: TypeAlias = str | list[str] | Figure | pd.DataFrame
+
+
+@dataclass(frozen=True)
+class Sound:
+    """A table's cell that plays a recording, which is in its `address`."""
+
+    address: str
 
 
 @dataclass(frozen=True)
@@ -61,7 +68,7 @@ def render(result: Findings) -> str:
         result=result,
         sections=body,
         version=__version__,
-        most_rows=_MOST_ROWS,
+        most_rows=MOST_ROWS,
         style=Markup((here / "page.css").read_text("utf-8")),
         script=Markup((here / "page.js").read_text("utf-8")),
         plotly=Markup(plotly),
@@ -69,6 +76,8 @@ def render(result: Findings) -> str:
 
 
 def _cell(value: object) -> str:
+    if isinstance(value, Sound):
+        return Markup('<audio controls preload="none" src="{}"></audio>').format(value.address)
     if pd.isna(value):
         return ""
     if isinstance(value, bool):

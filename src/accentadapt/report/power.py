@@ -122,7 +122,7 @@ def _assumptions(found: Found) -> Section:
         "The share of the effect multiplies the differences that exposure is predicted to make.",
         f"The values below are from {'the pilot' if found.pilot else task.published}, unless the study sets them. "
         f"SDs are in {task.scale}.",
-        *listener_assumptions(experiment.recipes[:1]),
+        *listener_assumptions(experiment.kind, only_first=True),
     ]
     variation = pd.DataFrame(task.in_use(found.variation).items(), columns=["setting", "value"])
     return Section("Assumptions", [assumptions, variation])

@@ -5,11 +5,13 @@ from functools import singledispatch
 from accentadapt.analysis.findings import Findings
 from accentadapt.kinds.base import Kind
 from accentadapt.kinds.cues.kind import Cues
+from accentadapt.kinds.recordings.kind import Recordings
 from accentadapt.kinds.segments.kind import Segments
 from accentadapt.report.cues.prediction import cue_sections
 from accentadapt.report.curves import curves_section
 from accentadapt.report.figure import Figure, Panel, curve, error_bars, titled
 from accentadapt.report.page import Section, sections
+from accentadapt.report.recording_prediction import recording_sections
 from accentadapt.report.segment_prediction import segment_sections
 from accentadapt.workflows.predict.workflow import Prediction
 
@@ -22,6 +24,7 @@ def _of_kind(kind: Kind, evidence: Prediction, result: Findings) -> list[Section
 
 
 _of_kind.register(Cues, cue_sections)
+_of_kind.register(Recordings, recording_sections)
 _of_kind.register(Segments, segment_sections)
 
 

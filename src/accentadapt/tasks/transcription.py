@@ -14,6 +14,7 @@ from accentadapt.files.dictionary import spelled_words
 from accentadapt.files.numbers import NOT_GIVEN, loose_numbers, read_numbers
 from accentadapt.stats.links import Explained, logistic
 from accentadapt.tasks.base import AnswerKey, Simulated, Task, refuse_responses
+from accentadapt.tasks.links.base import Link
 from accentadapt.tasks.links.lines import KeywordLine
 from accentadapt.tasks.outcome import Outcome
 from accentadapt.tasks.tally import Tally
@@ -35,7 +36,7 @@ class Transcription(Task):
         item_sd=2.05,
         item_effect_sd=0.34,
     )
-    link = KeywordLine(defaults.slope)
+    link: Link = KeywordLine(defaults.slope)
     response = "cbind(y, wrong)"
     test_factor = "talker"
     link_size = 3

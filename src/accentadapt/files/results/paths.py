@@ -9,8 +9,10 @@ _PATH_KEYS = ("file", "files", "posterior", "dictionary", "spellings", "listener
 _BY_COLUMN = {"where", "columns", "constants", "exclude", "familiar", "candidates", "apply_to", "values", "units"}
 
 
-def is_path(keys: Sequence[str], value: object) -> bool:
-    """Whether the setting that these keys lead to names a file."""
+def is_path(keys: Sequence[str], value: object, home: Path) -> bool:
+    """Whether the setting that these keys lead to names a file. A speech model or a language may be just a name."""
+    if tuple(keys[-2:]) in (("recordings", "model"), ("recordings", "frequencies")):
+        return (home / Path(str(value)).expanduser()).exists()
     named = keys[-1] in _PATH_KEYS and not _BY_COLUMN.intersection(keys)
     return named and isinstance(value, str | os.PathLike) and value != "cmudict"
 

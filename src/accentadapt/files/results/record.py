@@ -23,9 +23,11 @@ TABLES = {
     "lists": "lists simulated_effects",
     "measure": "tokens",
     "power": "power sample_sizes pilot_sizes simulated curves pilot_scale",
-    "predict": "summary effects means predictions context_effects listener_parameters rates accents boundaries",
+    "predict": "summary effects means predictions context_effects listener_parameters rates accents boundaries "
+    "recordings talkers confusions",
     "reproduce": "claims folds advantages bayes_factors",
     "select": "selection gain",
+    "transcribe": "transcriptions",
 }
 # How the study files that some commands write, and their tables, begin.
 STUDY_STEMS = {"fit": "fitted", "select": "selected"}

@@ -58,7 +58,7 @@ def study_files(
             return {"model": "your own, so give it in Python with study.replace"}
         if isinstance(value, list | tuple | range):
             return [plain(item, keys) for item in value]
-        if is_path(keys, value):
+        if is_path(keys, value, home):
             needed.append(relative(home / Path(value).expanduser(), folder))
             return needed[-1]
         return value.item() if hasattr(value, "item") else value

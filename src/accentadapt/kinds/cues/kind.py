@@ -17,6 +17,7 @@ from accentadapt.design.stimuli import LABELS, stimulus_table
 from accentadapt.design.where import Clauses, matching
 from accentadapt.errors import InputError, about, counted, listing, quoted
 from accentadapt.files.numbers import MISSING
+from accentadapt.files.speakers import model_labelled_note
 from accentadapt.files.tables import Table
 from accentadapt.kinds.base import Free, Kind, Plausible, Predicted, Scores
 from accentadapt.kinds.cues import extrapolation, scoring, trial_tokens
@@ -221,7 +222,7 @@ class Cues(Kind):
             raise InputError("the observer learns all at once, so it cannot learn trial by trial. Use an adaptor.")
 
     def notes(self, schedule: Schedule) -> list[str]:
-        notes = list(self.table.notes)
+        notes = [*self.table.notes, *model_labelled_note(self.rows, "token")]
         incomplete = self.tokens.index[self.tokens[self.cues].isna().any(axis=1)]
         if len(incomplete):
             notes.append(

@@ -41,6 +41,7 @@ class Segments(Kind):
     uncertain_in = "exposure"
     noun = "sentence"
     digits = 1
+    predicts_probabilities = False
 
     def __init__(self, spec: StudySpec, folder: Path, lenders: Sequence[Lender] = ()) -> None:
         assert spec.transcriptions is not None

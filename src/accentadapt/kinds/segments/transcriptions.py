@@ -16,7 +16,7 @@ from accentadapt.errors import InputError, about, counted, listing, nearest, quo
 from accentadapt.files.dictionary import Dictionary
 from accentadapt.files.numbers import NOT_GIVEN
 from accentadapt.files.phone_tiers import ABOUT_ROWS, BASIS, BY_INTERVAL, FILE, PROBLEM, WEBMAUS, transcribed_words
-from accentadapt.files.speakers import UNKNOWN_SOUNDS
+from accentadapt.files.speakers import LABELLED_BY, UNKNOWN_SOUNDS, model_labelled_note
 from accentadapt.files.tables import as_text, require_filled
 from accentadapt.kinds.segments.annotated import annotated_rows
 from accentadapt.kinds.segments.reader import Cells, Reader, SaidWord, UnknownWords
@@ -53,7 +53,7 @@ class Corpus:
             source,
             folder,
             required,
-            ["item", "word", "intended", "alignment", "keywords", *ABOUT_ROWS],
+            ["item", "word", "intended", "alignment", "keywords", LABELLED_BY, *ABOUT_ROWS],
             others=others,
             kept=kept,
             annotated=partial(transcribed_words, tiers=source.tiers, look_up=looks_up),  # type: ignore[arg-type]
@@ -65,6 +65,7 @@ class Corpus:
             texts = pd.unique(frame[frame.columns.intersection(["intended", "produced"])].to_numpy().ravel())
             notation = Notation(source.alphabet or _alphabet(frame, texts), source.diacritics, source.units)
             words = _align_rows(frame, source, Reader(notation, dictionaries, texts), notes)
+        notes += model_labelled_note(words, "word")
         hashes = table.hashes | {path: digest for own in dictionaries for path, digest in own.hashes.items()}
         return cls(words, hashes, notes)
 

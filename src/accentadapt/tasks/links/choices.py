@@ -42,7 +42,7 @@ class Choices(Link):
     def measured(
         self, listener: Expectation, trials: pd.DataFrame, share: float, slope: Slope, fitted: Mapping[str, float]
     ) -> dict[str, float]:
-        return _fitted_link(trials["y"].to_numpy(), listener.at(share))
+        return _fitted_link((trials["y"] / trials["trials"]).to_numpy(), listener.at(share))
 
     def migrated(self, given: Mapping[str, float]) -> dict[str, float]:
         kept = {key: value for key, value in given.items() if key not in _FORMAT_1_LINE}

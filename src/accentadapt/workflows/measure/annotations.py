@@ -12,7 +12,17 @@ import numpy as np
 from accentadapt.errors import InputError, listing, quoted
 from accentadapt.files.annotations import read_annotation
 from accentadapt.files.names import name_columns
-from accentadapt.files.speakers import UNKNOWN_SOUNDS, Speaker, speakers_in, split_label, spoken_phones, spoken_words
+from accentadapt.files.speakers import (
+    LABELLED_BY,
+    MODEL,
+    MODEL_LABELLED,
+    UNKNOWN_SOUNDS,
+    Speaker,
+    speakers_in,
+    split_label,
+    spoken_phones,
+    spoken_words,
+)
 from accentadapt.files.text import read_bytes
 from accentadapt.files.textgrid import Interval, TextGrid, Tier
 from accentadapt.segments.trigraphs import without_trigraphs
@@ -83,6 +93,8 @@ def takes_in(path: Path, settings: Measuring) -> list[Take]:
         # Two speakers in one file are two talkers, whatever its name says.
         if speaker.name and (len(speakers) > 1 or "talker" not in columns):
             columns["talker"] = speaker.name
+        if grid.find(MODEL_LABELLED):
+            columns[LABELLED_BY] = MODEL
 
         said = spoken_phones(speaker.phones or Tier("", []), speaker.words)
         words = spoken_words(speaker.words, *([said] if speaker.phones else []))

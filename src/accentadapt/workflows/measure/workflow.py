@@ -14,6 +14,7 @@ from accentadapt.analysis.runner import Runner
 from accentadapt.errors import InputError, about, counted, listing, optional, quoted
 from accentadapt.files.audio import recordings_beside
 from accentadapt.files.names import matching_files
+from accentadapt.files.speakers import model_labelled_note
 from accentadapt.files.textgrid import Interval, Tier
 from accentadapt.workflows.measure.acoustics import STRETCH, UNITS, Measures, Stretch
 from accentadapt.workflows.measure.annotations import USUAL_INTERVALS, Take, Token, takes_in, tokens_in
@@ -233,7 +234,7 @@ def _units(tokens: pd.DataFrame, settings: Measuring) -> dict[str, str]:
 
 
 def _notes(tokens: pd.DataFrame, measured: list[str], empty: list[str], settings: Measuring) -> list[str]:
-    notes = []
+    notes = model_labelled_note(tokens, "token")
     gaps = [f"{name} in {missing:,}" for name, missing in tokens[measured].isna().sum().items() if missing]
     if gaps:
         notes.append(f"Missing or unmeasurable, and left empty: {', '.join(gaps)}.")

@@ -16,7 +16,7 @@ from accentadapt.stats.psychometric import CEILING
 from accentadapt.version import __version__
 from accentadapt.workflows.power.sample_size import SampleSize
 from accentadapt.workflows.power.simulation import wilson
-from accentadapt.workflows.power.supposed import CAUTIOUS, LISTENER, PILOT, SAFEGUARD, PredictedEffect
+from accentadapt.workflows.power.supposed import CAUTIOUS, LISTENER, PILOT, SAFEGUARD, STATED, PredictedEffect
 from accentadapt.workflows.power.template import Template
 
 
@@ -47,6 +47,9 @@ class Found:
 
 
 def power_answer(found: Found, power: pd.DataFrame) -> list[str]:
+    experiment = found.template.experiment
+    if experiment.kind.unchecked_effect and not experiment.recipes[0].is_fitted:
+        return _without_the_listeners_effect(found)
     if found.predicted is None:
         return [*_own_analysis(found, power), *_power_lines(power)]
     if not found.sizes:
@@ -55,8 +58,38 @@ def power_answer(found: Found, power: pd.DataFrame) -> list[str]:
             f"With no effect, {share} of simulated experiments are significant.",
             f"Each was tested for {found.claim}.",
         ]
-    lines = [*_pilot_lines(found), *_listener_lines(found, found.predicted), *_share_lines(found)]
+    lines = [
+        *_stated_lines(found),
+        *_pilot_lines(found),
+        *_listener_lines(found, found.predicted),
+        *_share_lines(found),
+    ]
     return [*lines, *_power_lines(power), *_preregistration(found, found.predicted.analysis.model)]
+
+
+def _without_the_listeners_effect(found: Found) -> list[str]:
+    """Numbers come only from an effect that was stated or observed."""
+    lines = [*_stated_lines(found), *_pilot_lines(found), *(_share_lines(found) if found.pilot else [])]
+    if not (found.of(STATED) or found.of(PILOT)):
+        lines.insert(
+            0,
+            "No number of participants can be given from these recordings alone. Add a pilot's [responses], or state "
+            "the smallest effect that matters to you, as in difference = 0.3 in [power] or --difference 0.3.",
+        )
+    lines.append("The tables also give power for the listener’s own effect. Do not plan on that.")
+    if found.predicted and (found.of(STATED) or found.pilot):
+        lines += _preregistration(found, found.predicted.analysis.model)
+    return lines
+
+
+def _stated_lines(found: Found) -> list[str]:
+    scale = found.template.experiment.planned_task.scale
+    return [
+        f"For {percent(own.target)} power to show {found.claim}, the participants needed{found.each} are "
+        f"{_number(own)} if the difference is {with_interval(own.effect.difference, unit=scale)}, "
+        "as you stated."
+        for own in found.of(STATED)
+    ]
 
 
 def _claim(model: EffectModel, schedule: Schedule) -> str:
@@ -222,11 +255,12 @@ def _own_analysis(found: Found, power: pd.DataFrame) -> list[str]:
 
 
 def _preregistration(found: Found, model: EffectModel) -> list[str]:
-    """For the cautious effect or, without a pilot, for the middle scale. Nothing, if no size reaches the target."""
+    """For a stated effect, or the cautious one, or else the middle scale. Nothing, if no size reaches the target."""
     experiment = found.template.experiment
     planned = found.of(CAUTIOUS)
     if found.pilot is None:
         planned = [own for own in found.sizes if own.effect.scale == found.middle_scale]
+    planned = found.of(STATED) or planned
     if not planned or np.isnan(planned[0].participants):
         return []
     (size,) = planned
@@ -241,6 +275,8 @@ def _preregistration(found: Found, model: EffectModel) -> list[str]:
         difference = with_interval(size.effect.difference, unit=model.scale)
         effect = f"a difference of {difference}, which is {which}the effect in a pilot with {people}"
         variation = "as in the pilot"
+    if size.effect.source == STATED:
+        effect = f"a difference of {with_interval(size.effect.difference, unit=model.scale)}"
     units = counted(found.template.units, f"test {model.outcome.unit if model.has_items else 'item'}")
     caveat = ""
     if continuum := model.outcome.continuum:

@@ -28,7 +28,7 @@ class Supposed:
     ceiling
         The power that endless participants would give, where that can be worked out.
     difference
-        Its whole size on the scale of the analysis, where it is the pilot's.
+        Its whole size on the scale of the analysis, where it is the pilot's or is stated.
     """
 
     source: str

@@ -19,6 +19,7 @@ from accentadapt.workflows.power.template import Template
 LISTENER = "listener"
 PILOT = "pilot"
 CAUTIOUS = "cautious"
+STATED = "stated"
 # The true effect is above the cautious one with this confidence (Perugini, Gallucci & Costantini 2014).
 SAFEGUARD = 0.8
 
@@ -88,6 +89,14 @@ def of_listener(
             levels = levels - np.outer(without_effect @ predicted.weights, predicted.codes)
         effects.append(Supposed(LISTENER, scale, population, levels, ceiling))
     return effects
+
+
+def of_stated(difference: float, template: Template, population: Population, predicted: PredictedEffect) -> Supposed:
+    """Items are as hard as the listener says, and all gain this much, but for their own departures from it."""
+    without_effect = population.levels(template.listeners(vary=False), template.trials, 0)
+    gains = difference / 2 * predicted.codes[None]
+    levels = without_effect - np.outer(without_effect @ predicted.weights, predicted.codes) + gains
+    return Supposed(STATED, np.nan, population, levels, predicted.ceiling(gains, population), difference)
 
 
 def of_pilot(pilot: Pilot, population: Population, predicted: PredictedEffect) -> list[Supposed]:

@@ -28,7 +28,7 @@ from accentadapt.workflows.power.answer import Found, power_answer
 from accentadapt.workflows.power.notes import power_notes
 from accentadapt.workflows.power.sample_size import SampleSize, settled, size_table
 from accentadapt.workflows.power.simulation import Plan, Sampler, Simulator, Supposed, as_shares
-from accentadapt.workflows.power.supposed import LISTENER, PredictedEffect, of_listener, of_pilot
+from accentadapt.workflows.power.supposed import LISTENER, PredictedEffect, of_listener, of_pilot, of_stated
 from accentadapt.workflows.power.template import Template
 
 # The smaller tests and exposures that are tried unless the study says otherwise.
@@ -251,6 +251,8 @@ def _sample_sizes(
     own = []
     if setting.pilot and setting.predicted:
         own = of_pilot(setting.pilot, template.population(setting.pilot.spreads, with_spread=False), setting.predicted)
+    if settings.difference and setting.predicted:
+        own.insert(0, of_stated(settings.difference, template, setting.population, setting.predicted))
     if own:
         simulated = simulator.run(_at_every_size(template, own), count)
         counts = {effect: simulated[simulated["source"] == effect.source] for effect in own} | counts

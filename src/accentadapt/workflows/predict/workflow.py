@@ -210,6 +210,10 @@ def _answer(
     if len(schedule.phases) == 1:
         return verdict
 
+    verdict[0] = f"In phase {quoted(last)}: {verdict[0]}"
+    planned = experiment.named_effect(schedule)
+    if planned and planned.versus_phase is None and not has_curves:
+        return [*verdict, "The effects table also has the changes between phases."]
     changes = [own for own in differences if own.effect.versus_phase is not None and not has_curves]
     lines = []
     for change in changes:
@@ -218,7 +222,7 @@ def _answer(
             lines += _change_lines(experiment, effects, scores, change)
     if len(lines) > _MOST_LINES:
         lines[_MOST_LINES:] = ["The effects table has every change."]
-    return [*lines, f"In phase {quoted(last)}: {verdict[0]}", *verdict[1:]]
+    return [*lines, *verdict]
 
 
 def _change_lines(experiment: Experiment, effects: pd.DataFrame, scores: Scores, change: _Difference) -> list[str]:

@@ -104,7 +104,7 @@ class Gains:
             return f"move of p({self.continuum.high}) away from a half"
         if self.continuum:
             return f"gain in p({self.continuum.high})"
-        if not self._outcome.categories:
+        if not self.experiment.kind.predicts_probabilities:
             return f"gain in log p a {self.experiment.kind.noun}"
         return "gain in accuracy" if self._outcome.labelled else f"gain in p({self._outcome.categories[0]})"
 
@@ -133,6 +133,14 @@ class Gains:
             return self.continuum.sign * effects
         # A steeper curve is further from a half, on both sides of the boundary.
         return effects * np.sign(predictions[0][:, 0].mean(axis=1) - 0.5)
+
+    def accuracy(self) -> Floats:
+        """Each stimulus's, for the first listener, on average over the tests."""
+        if not (self.experiment.kind.predicts_probabilities and self._outcome.labelled):
+            raise InputError("select.difficulty is a range of predicted accuracy, which this study does not have.")
+        listener = self.experiment.kind.listener(self.recipes[0])
+        p = self._predictions([listener], self.forecast.run(self.orders)).mean(axis=(0, 2))
+        return p[self._target, np.arange(len(self._target))]
 
     def overall(self, listeners: Sequence[Sequence[Listener]], run: Run, stimuli: Mask) -> Floats:
         """(members): the mean gain of some stimuli or, on a continuum, the effect on the curve through them all."""

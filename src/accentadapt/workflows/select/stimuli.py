@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from accentadapt.arrays import Floats, Integers, group_means, group_sums
+from accentadapt.arrays import Floats, Integers, Mask, group_means, group_sums
 from accentadapt.design import spec
 from accentadapt.design.continuum import FEWEST_STEPS
 from accentadapt.design.schedule import EXPOSURE, Schedule
@@ -22,7 +22,8 @@ def choose_test(gains: Gains, settings: spec.Select) -> Choice:
     units = _units(gains)
     # Lists stay counterbalanced only if each set of items keeps as many as the others.
     sets = _sets(gains).max() + 1
-    k = settings.k or max(len(units) // 2 // sets, 1) * sets
+    in_range = _in_range(gains, units, settings.difficulty)
+    k = settings.k or max(min(len(units) // 2, int(in_range.sum())) // sets, 1) * sets
     if gains.continuum and not settings.k:
         k = max(k, FEWEST_STEPS)
     if gains.continuum and k < FEWEST_STEPS:
@@ -38,7 +39,12 @@ def choose_test(gains: Gains, settings: spec.Select) -> Choice:
     # A pair with a missing cue could not be judged as a whole.
     is_whole = np.bincount(units.of_trials, ~scored) == 0
     mean_gain = group_means(units.of_trials[scored], search.T[scored], len(units)).mean(axis=1)
-    chosen = units.best(np.where(is_whole, mean_gain, -np.inf), k)
+    chosen = units.best(np.where(is_whole & in_range, mean_gain, -np.inf), k)
+    if not in_range[chosen].all():
+        raise InputError(
+            f"select.difficulty: {in_range.sum()} of the {len(units)} test {units.noun}s are in that range, "
+            f"which is too few for a balanced choice of {k}. Widen it, or lower k."
+        )
 
     sums = group_sums(units.of_trials, np.nan_to_num(check.T), len(units))
     sizes = np.bincount(units.of_trials, scored)
@@ -55,6 +61,13 @@ def choose_test(gains: Gains, settings: spec.Select) -> Choice:
         method, unseen = gains.redrawn
     evidence = Selection(gains.measure, method, unseen, selected, random)
     return Choice(units, chosen, evidence, with_test(gains, units, chosen))
+
+
+def _in_range(gains: Gains, units: Units, difficulty: tuple[float, float] | None) -> Mask:
+    if difficulty is None:
+        return np.ones(len(units), dtype=bool)
+    accuracy = group_means(units.of_trials, gains.accuracy()[:, None], len(units))[:, 0]
+    return (accuracy >= min(difficulty)) & (accuracy <= max(difficulty))
 
 
 def _sets(gains: Gains) -> Integers:

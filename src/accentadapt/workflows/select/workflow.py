@@ -40,6 +40,8 @@ def select(experiment: Experiment) -> Findings:
         tested = gains.stimuli["unit"][np.isin(choice.candidates.of_trials, choice.chosen)]
         if others := gains.schedule.answered["unit"].nunique() - len(choice.candidates):
             notes.append(f"Kept, as they are not in every test that is compared: {counted(others, 'item')}.")
+    elif settings.difficulty:
+        raise InputError("select.difficulty is for choosing test items. Remove it.")
     else:
         choice = choose_exposure(experiment, goal, asked.condition, settings)
 

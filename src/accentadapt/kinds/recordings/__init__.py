@@ -1,0 +1,1 @@
+"""Recordings and their words, heard through a pretrained speech model."""
