@@ -16,9 +16,9 @@ TEST = "think thick math faith ship sit fill live vest vase leave boat house gre
 ACCENT = str.maketrans({"θ": "s", "ɪ": "i", "v": "b"})
 # Each talker's voice, their changes to its phones, and their words by block.
 TALKERS = {
-    "native": ("ljspeech", {}, {"exposure": EXPOSURE, "test": TEST}),
-    "ana": ("ljspeech", ACCENT, {"exposure": EXPOSURE, "test": TEST}),
-    "bo": ("john", ACCENT, {"test": TEST}),
+    "native": ("john", {}, {"exposure": EXPOSURE, "test": TEST}),
+    "ana": ("john", ACCENT, {"exposure": EXPOSURE, "test": TEST}),
+    "bo": ("ljspeech", ACCENT, {"test": TEST}),
 }
 
 for talker, (name, accent, blocks) in TALKERS.items():

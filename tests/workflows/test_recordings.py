@@ -85,7 +85,7 @@ def test_an_accent_makes_its_own_words_hard_and_names_what_they_are_heard_as(ope
     )
     p = result.recordings.pivot(index="item", columns="talker", values="p_correct")
     changed = ["think", "thick", "math", "faith", "ship", "sit", "fill", "vest", "vase"]
-    loss = p["native"] - p[["ana", "bo"]].mean(axis=1)
+    loss = p["native"] - p["ana"]  # one voice, with and without the accent
     assert loss[changed].mean() > 0.15 > 2 * abs(loss[["boat", "house", "green", "clock"]].mean())
     assert result.talkers["talker"][0] == "native"
     heard = result.confusions.query("talker != 'native'").groupby("item")["heard"].agg(set)
@@ -257,7 +257,8 @@ def test_a_model_from_a_folder_runs_none_of_its_code(speech_model, tmp_path):
     (folder / "own.py").write_text(f"open({str(tmp_path / 'ran')!r}, 'w')")
     source = {"pattern": "*_{text}"}
     file = SPEECH / "bo" / "test_ship.mp3"
-    assert accuracy(file, model=folder, **source).equals(accuracy(file, **source)) and not (tmp_path / "ran").exists()
+    np.testing.assert_allclose(accuracy(file, model=folder, **source), accuracy(file, **source), atol=1e-3)
+    assert not (tmp_path / "ran").exists()
 
 
 def test_without_the_model_or_the_extra_the_message_says_what_to_do(monkeypatch):

@@ -11,7 +11,7 @@ from accentadapt.speech.phones import PARTS, PhoneSpace, Pronunciation, frame_sc
 from accentadapt.speech.trellis import Tree
 
 # The log-likelihood that a change must gain. Native talkers' words then seldom get one.
-_WORTH_A_CHANGE = 45.0
+_WORTH_A_CHANGE = 150.0
 _MOST_CHANGES = 3
 
 # A phone as it was intended and as it was produced. One of them is empty where a phone was added or deleted.
