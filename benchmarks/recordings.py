@@ -30,7 +30,7 @@ def against_a_plain_loop(seed):
 
     encoder = Encoder(RecordingSource(file=FOLDER), Path(), None)
     files = np.random.default_rng(seed).permutation(sorted(FOLDER.glob("*/*.flac")))
-    sounds = [encoder.check(path) for path in files[:241]]
+    sounds = [encoder.check(path) for path in files[:601]]
     model = AutoModelForCTC.from_pretrained(encoder.model.folder)
 
     def plain(some):
@@ -40,13 +40,13 @@ def against_a_plain_loop(seed):
                 model(torch.from_numpy(prepared(sound.audio.read(), sound.audio.rate).samples)[None])
 
     seconds = {encoder.encode: 0, plain: 0}
-    for start in (None, 1, 81, 161):
+    for start in (None, 1, 301):
         for way in seconds:
             began = time.perf_counter()
-            way(sounds[start : start + 80] if start else sounds[:1])
+            way(sounds[start : start + 300] if start else sounds[:1])
             seconds[way] += (time.perf_counter() - began) * bool(start)
     report(
-        "encoding 240 recordings, on the clock",
+        "encoding 600 recordings, on the clock",
         *[seconds[encoder.encode], "a plain transformers loop", seconds[plain]],
         2,
     )

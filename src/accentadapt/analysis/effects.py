@@ -237,6 +237,8 @@ def different_items(effect: Effect, schedule: Schedule) -> str | None:
         return None
     if effect.versus_phase is None:
         compared = f"{quoted(effect.condition)} and {quoted(effect.versus)}"
+        if len(schedule.phases) > 1:
+            compared = f"in phase {quoted(effect.phase)}, {compared}"
     else:
         compared = f"the phases {quoted(effect.phase)} and {quoted(effect.versus_phase)}"
     return (

@@ -4,6 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import cast
 
+import numpy as np
 import pandas as pd
 
 import accentadapt as aa
@@ -67,6 +68,9 @@ def on_real_listeners(data: Path, seed: int, runner: aa.Runner) -> aa.Result:
             Claim("its 2 ln B over the best baseline", "positive", over_baseline, bool(over_baseline > 2)),
         ]
     )
+    extra = len(models[LABELS].coefficients) - len(models[_HIERARCHICAL].coefficients)
+    penalty = extra * np.log(len(scores))
+    exposure = compared.comparison.iloc[0]
     people = scores["participant"].nunique()
     text = (
         "These are the paper’s Bayes factors, from the BIC of models with random intercepts. A model with fewer "
@@ -84,6 +88,9 @@ def on_real_listeners(data: Path, seed: int, runner: aa.Runner) -> aa.Result:
             f"number of errors {number(errors['estimate'], 2)} ({p_value(errors['p'])}).",
             f"The hierarchical model’s 2 ln B is {number(over[LABELS])} over {LABELS}, and {number(over_baseline)} "
             "over the best baseline.",
+            f"Of its lead over {LABELS}, {number(penalty)} is BIC’s penalty for their extra parameters. Whether the "
+            f"groups’ differences follow the model is a stricter test: {p_value(exposure['exposure_p'])}, with a slope "
+            f"of {number(exposure['exposure_slope'], 3)}.",
             "The paper’s transcriptions were by people, and of sentences. Errors in a model’s labels weaken this test.",
         ],
         tables={"claims": claims, "bayes_factors": compared.bayes_factors},

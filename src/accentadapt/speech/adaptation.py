@@ -4,33 +4,41 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from accentadapt.arrays import Array, Floats, Integers, group_means
+from accentadapt.arrays import Array, Floats, Integers
 from accentadapt.beliefs import moved_means
 
 
-class Beliefs(NamedTuple):
-    """
-    Attributes
-    ----------
-    prior, classes
-        Each state's mean before any exposure (states, axes), and the number of its class, such as the vowels.
-    counts, sums
-        Of the tokens that have been heard of each.
-    """
+class Prior:
+    """The states before any exposure: their `means` (states, axes), and their `classes`, such as the vowels."""
 
-    prior: Array
-    classes: Integers
+    def __init__(self, means: Array, classes: Integers) -> None:
+        self.means = means.astype(float)
+        self._classes = classes
+        belongs = classes == np.arange(classes.max() + 1)[:, None]
+        self._averaging = belongs / np.maximum(belongs.sum(axis=1, keepdims=True), 1)
+        self.centres = self.class_means(self.means)
+        self.distances = _lengths(self.means - self.centres)
+
+    def class_means(self, values: Floats) -> Floats:
+        """For each state, the mean over its class."""
+        return (self._averaging @ values)[self._classes]
+
+
+class Beliefs(NamedTuple):
+    """For each state: the `counts` of the tokens that have been heard, and the sum of their `shifts` from the prior."""
+
+    prior: Prior
     counts: Floats
-    sums: Floats
+    shifts: Floats
 
     @classmethod
-    def at_first(cls, prior: Array, classes: Integers) -> Self:
-        return cls(prior, classes, np.zeros(len(prior)), np.zeros(prior.shape))
+    def at_first(cls, means: Array, classes: Integers) -> Self:
+        return cls(Prior(means, classes), np.zeros(len(means)), np.zeros(means.shape))
 
     def after(self, states: Integers, tokens: Array) -> Self:
-        sums = self.sums.copy()
-        np.add.at(sums, states, tokens.astype(float))
-        return self._replace(counts=self.counts + np.bincount(states, minlength=len(sums)), sums=sums)
+        shifts = self.shifts.copy()
+        np.add.at(shifts, states, tokens - self.prior.means[states])
+        return self._replace(counts=self.counts + np.bincount(states, minlength=len(shifts)), shifts=shifts)
 
     def means(self, kappa: float) -> Floats:
         """Phones move within their class, and keep their distance from its centre.
@@ -38,12 +46,12 @@ class Beliefs(NamedTuple):
         A shift that all vowels share comes from the voice or the room. And new tokens lie nearer the centre than those
         that the axes were fitted to, whoever says them: following them inward would blur every contrast.
         """
-        shifts = (self.sums - self.counts[:, None] * self.prior) / np.maximum(self.counts, 1)[:, None]
-        heard = self.prior + shifts - self._centres(shifts)
-        moved = moved_means(self.prior, max(kappa, 1e-9), self.counts, heard)[0]
-        centres = self._centres(self.prior)
-        directions = (moved - centres) / np.maximum(np.linalg.norm(moved - centres, axis=1, keepdims=True), 1e-9)
-        return centres + directions * np.linalg.norm(self.prior - centres, axis=1, keepdims=True)
+        prior = self.prior
+        shifts = self.shifts / np.maximum(self.counts, 1)[:, None]
+        heard = prior.means + shifts - prior.class_means(shifts)
+        outward = moved_means(prior.means, max(kappa, 1e-9), self.counts, heard)[0] - prior.centres
+        return prior.centres + outward * (prior.distances / np.maximum(_lengths(outward), 1e-9))
 
-    def _centres(self, means: Array) -> Floats:
-        return group_means(self.classes, means, self.classes.max() + 1)[self.classes]
+
+def _lengths(rows: Floats) -> Floats:
+    return np.sqrt(np.einsum("sd,sd->s", rows, rows))[:, None]

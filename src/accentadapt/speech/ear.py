@@ -1,8 +1,8 @@
 """A pretrained speech model, which stands for the ear and for a lifetime of native speech."""
 
+import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -30,6 +30,8 @@ _NOISE = 25
 # So many frames can be cut from each end, and the next still hears nothing but the silence.
 _SILENT_FRAMES = 5
 _WHISPER_LEVEL = 0.05
+# Each takes its own memory.
+_MOST_BATCHES_AT_ONCE = 4
 
 
 class Prepared(NamedTuple):
@@ -86,20 +88,38 @@ class Ear:
             raise InputError(f"the model cannot be loaded ({str(error)[:200]}). Download it again.") from None
         self._model = (model.encoder if self._mel else model).eval().to(self._device)
         self._base = self._model if self._mel else model.base_model
-        self._product = torch.nn.functional.linear
-        if self._device.type == "cpu" and hasattr(torch.ops.mkldnn, "_linear_pointwise"):
-            # On AMD's processors, oneDNN multiplies 1.4 times as fast as the library that PyTorch would choose.
-            self._product = _product_by_onednn
-            for module in self._model.modules():
-                if isinstance(module, torch.nn.Linear):
-                    module.forward = partial(self._product, weight=module.weight, bias=module.bias)
         self._kernels = []
-        for own in [] if self._mel else self._base.feature_extractor.conv_layers:
-            self._kernels.append(own.conv.weight.detach().transpose(1, 2).flatten(1).contiguous())
+        # Several threads may be encoding, and each must get its own batch's features.
+        self._kept = threading.local()
+        if not self._mel:
+            for own in self._base.feature_extractor.conv_layers:
+                self._kernels.append(own.conv.weight.detach().transpose(1, 2).flatten(1).contiguous())
+            positions = self._base.encoder.pos_conv_embed.conv
+            if torch.nn.utils.parametrize.is_parametrized(positions):
+                # Otherwise its weights are normalized anew for every batch.
+                torch.nn.utils.parametrize.remove_parametrizations(positions, "weight")
+            self._base.encoder.layers[layer - 1].register_forward_hook(self._keep)
+
+    def _keep(self, layer: object, given: object, output: "Tensor") -> None:
+        self._kept.features = _first(output)
+
+    @contextmanager
+    def on_all_cores(self, batches: int) -> Iterator[int]:
+        """Gives how many threads should encode. Cores do more on batches of their own than on shares of one."""
+        from joblib import cpu_count
+
+        cores = cpu_count(only_physical_cores=True)
+        threads = min(cores, batches, _MOST_BATCHES_AT_ONCE) if self._device.type == "cpu" else 1
+        before = self._torch.get_num_threads()
+        self._torch.set_num_threads(cores // threads)
+        try:
+            yield threads
+        finally:
+            self._torch.set_num_threads(before)
 
     def encode(self, sounds: Sequence[Array]) -> list[Encoded]:
         """For `prepared` sounds, what each would give alone. Sounds of about one length waste least."""
-        with self._torch.inference_mode(), _on_all_cores():
+        with self._torch.inference_mode():
             features, letters, lengths = self._whisper(sounds) if self._mel else self._wav2vec(sounds)
         kept = features.cpu().numpy()
         spelt = np.zeros((*kept.shape[:2], 0)) if letters is None else letters.log_softmax(-1).cpu().numpy()
@@ -109,23 +129,22 @@ class Ear:
         # The convolutions normalize over time, so padding would change them. Each sound goes through them alone.
         frames, is_real = self._padded(list(map(self._convolved, sounds)))
         projected = _first(self._base.feature_projection(frames))
-
-        kept: list[Tensor] = []
-        layer = self._base.encoder.layers[self._layer - 1]
-        with layer.register_forward_hook(lambda module, given, output: kept.append(_first(output))):
-            last = self._base.encoder(projected, attention_mask=is_real)[0]
-        return kept[0], self._model.lm_head(last) if self._spells else None, is_real.sum(dim=1).tolist()
+        last = self._base.encoder(projected, attention_mask=is_real)[0]
+        return self._kept.features, self._model.lm_head(last) if self._spells else None, is_real.sum(dim=1).tolist()
 
     def _convolved(self, sound: Array) -> "Tensor":
         """What the model's `feature_extractor` gives, as (frames, size), in about half the time.
 
-        Each convolution is one matrix product. The frames of the silence at each end are all alike, so one will do.
+        Convolutions are done as matrix products. The frames of the silence at each end are all alike, so one will do.
         """
         torch = self._torch
         values = torch.from_numpy(sound).to(self._device)[:, None]
         for number, (layer, kernel) in enumerate(zip(self._base.feature_extractor.conv_layers, self._kernels)):
-            windows = values.flatten().unfold(0, kernel.shape[1], layer.conv.stride[0] * values.shape[1])
-            values = self._product(windows, kernel, layer.conv.bias)
+            step = layer.conv.stride[0] * values.shape[1]
+            windows = values.flatten().unfold(0, kernel.shape[1], step)
+            values = torch.nn.functional.linear(windows[:, :step], kernel[:, :step], layer.conv.bias)
+            # Overlapping windows would be copied, so the overlap has a product of its own.
+            values.addmm_(windows[:, step:], kernel[:, step:].T)
             norm = getattr(layer, "layer_norm", None)
             if isinstance(norm, torch.nn.GroupNorm):
                 values = torch.nn.functional.batch_norm(values, None, None, norm.weight, norm.bias, True, eps=norm.eps)
@@ -158,26 +177,8 @@ class Ear:
         return frames, torch.arange(frames.shape[1], device=self._device) < lengths[:, None]
 
 
-def _product_by_onednn(values: "Tensor", weight: "Tensor", bias: "Tensor | None") -> "Tensor":
-    return optional("torch", "speech").ops.mkldnn._linear_pointwise(values.contiguous(), weight, bias, "none", [], "")
-
-
 def _first(output: "Tensor | tuple[Tensor, ...]") -> "Tensor":
     return output[0] if isinstance(output, tuple) else output
-
-
-@contextmanager
-def _on_all_cores() -> Iterator[None]:
-    """Everything else in a study runs on one thread."""
-    from joblib import cpu_count
-
-    torch = optional("torch", "speech")
-    before = torch.get_num_threads()
-    torch.set_num_threads(cpu_count(only_physical_cores=True))
-    try:
-        yield
-    finally:
-        torch.set_num_threads(before)
 
 
 @contextmanager

@@ -21,7 +21,7 @@ _SHORTEST = 0.05
 # Of the full scale. Even a recording at a thousandth of the usual level is louder.
 _SILENT = 5e-5
 # A batch has about so many seconds of sound.
-_BATCH = 12
+_BATCH = 16
 # Raise this with any change to what is encoded, so that older entries of the cache are not used.
 _VERSION = 1
 
@@ -45,7 +45,6 @@ class Encoder:
         if layers and self.layer > layers:
             raise InputError(f"recordings.layer: the model has {layers} layers, so it has no layer {self.layer}.")
         self.key = key_of(_VERSION, self.model.revision, self.layer)
-        self.encoded_now = 0
         self._progress = progress
         self._cache = Cache.named("encoded")
 
@@ -81,13 +80,19 @@ class Encoder:
 
     def encode(self, sounds: Sequence[Sound]) -> None:
         """Into the cache, a batch at a time."""
+        from joblib import Parallel, delayed
+
         missing = {sound.digest: sound for sound in sounds if self._key(sound) not in self._cache}
+        if not missing:
+            return
+        batches = list(_batches(sorted(missing.values(), key=lambda sound: sound.audio.duration)))
         done = 0
-        for batch in _batches(sorted(missing.values(), key=lambda sound: sound.audio.duration)):
-            self._encode(batch)
-            done += len(batch)
-            if self._progress:
-                self._progress(done, len(missing))
+        with self._ear.on_all_cores(len(batches)) as threads:
+            in_threads = Parallel(threads, backend="threading", return_as="generator")
+            for entries in in_threads(map(delayed(self._encode), batches)):
+                done += len(entries)
+                if self._progress:
+                    self._progress(done, len(missing))
 
     def encoded(self, sound: Sound) -> tuple[Encoded, float]:
         """With the time in the recording at which its first frame begins."""
@@ -101,7 +106,6 @@ class Encoder:
             entry = {name: array.astype(np.float16) for name, array in own._asdict().items()}
             entries.append(entry | {"start": np.array(wave.start)})
             self._cache.put(self._key(sound), entries[-1])
-        self.encoded_now += len(sounds)
         return list(entries)
 
     def __getstate__(self) -> dict[str, object]:

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from accentadapt.arrays import Floats, Integers, group_means
+from accentadapt.arrays import Array, Floats, Integers, group_means
 from accentadapt.kinds.recordings.collection import Recorded
 from accentadapt.speech.adaptation import Beliefs
 from accentadapt.speech.hearing import Heard
@@ -42,8 +42,8 @@ class WordListener:
         return self.learned or Beliefs.at_first(space.means, space.classes)
 
     @cached_property
-    def _means(self) -> Floats:
-        return self._beliefs.means(self.kappa)
+    def _means(self) -> Array:
+        return self._beliefs.means(self.kappa).astype(np.float32)
 
     def expose(self, exposure: pd.DataFrame) -> Self:
         """The listener after hearing these recordings, and knowing their words."""

@@ -9,10 +9,10 @@ from accentadapt.phrases import proportion, with_interval
 
 # For the default model on the test words of Alexander & Nygaard (2019), with and without native recordings.
 # docs/recordings.md has the method.
-_EXPLAINED = {True: "46% (32% if they lacked those words)", False: "42%"}
+_EXPLAINED = {True: "46% (32% where the natives said other words)", False: "42%"}
 UNCHECKED_EFFECT = (
-    "The size of the predicted effect of exposure has not been borne out: in the one experiment where it was checked, "
-    "people gained far more than predicted, and not on the recordings predicted."
+    "The size of a predicted effect of exposure has not been borne out. In the one experiment where it was checked, "
+    "people gained a hundred times as much."
 )
 
 
