@@ -101,14 +101,12 @@ def run(seed):
         return
     with tempfile.TemporaryDirectory() as name, threadpool_limits(os.cpu_count()):
         folder = Path(name)
-        os.environ["ACCENTADAPT_CACHE"] = str(folder / "for the loop")
-        against_a_plain_loop(seed)
-        os.environ["ACCENTADAPT_CACHE"] = str(folder / "cache")
         few = folder / "few.toml"
         few.write_text(f'[recordings]\nfile = "{(FOLDER / "km1").as_posix()}"\n[test]\nwhere = {{}}\n')
-        runs = {"words.toml": STUDY, "words.toml again": STUDY}
-        for title, study in runs.items():
+        # The commands come first, since a child's peak memory includes its parent's.
+        for title, study in (("one talker's recordings", few), ("words.toml", STUDY), ("words.toml again", STUDY)):
+            os.environ["ACCENTADAPT_CACHE"] = str(folder / study.stem)
             print("predict on {}: {:.1f} s, {:,.0f} MB".format(title, *command(folder, study)), flush=True)
         against_people()
-        os.environ["ACCENTADAPT_CACHE"] = str(folder / "for few")
-        print("predict on one talker's 32 recordings: {:.1f} s, {:,.0f} MB".format(*command(folder, few)))
+        os.environ["ACCENTADAPT_CACHE"] = str(folder / "for the loop")
+        against_a_plain_loop(seed)

@@ -8,7 +8,7 @@ import pandas as pd
 
 from accentadapt.analysis.findings import Findings
 from accentadapt.design.schedule import Schedule
-from accentadapt.errors import counted, optional
+from accentadapt.errors import optional
 from accentadapt.files.audio import Audio
 from accentadapt.kinds.recordings.details import CEILING, FLOOR
 from accentadapt.kinds.recordings.kind import Recordings
@@ -20,6 +20,7 @@ from accentadapt.workflows.predict.workflow import Prediction
 
 _MOST_TALKERS = 60
 _MOST_EFFECTS = 12
+_MOST_NAMED = 30
 _ACCURACY = "predicted share of keywords right"
 
 
@@ -65,7 +66,7 @@ def _talkers(talkers: pd.DataFrame, recordings: pd.DataFrame) -> Figure:
     panel = Panel([each, means], titled(_ACCURACY, range=[0, 1.02]), y, rules=[("x", FLOOR), ("x", CEILING)])
     caption = (
         "Before any exposure, from the most intelligible talker down. Bars are 95% intervals over each talker’s "
-        "recordings, and the dotted lines mark floor and ceiling. "
+        "recordings that are answered in any phase, and the dotted lines mark floor and ceiling. "
         "Where talkers said different words, part of their difference is the words’."
     )
     if len(talkers) > len(shown):
@@ -106,9 +107,11 @@ def _without_room(recordings: pd.DataFrame) -> list[Part]:
     points = []
     for level in ("floor", "ceiling"):
         own = recordings[recordings["at"] == level]
-        names = [f"{row.text} ({row.talker})" for row in own[:MOST_ROWS].itertuples()]
-        more = ", and more" if len(own) > len(names) else ""
-        points.append(f"At {level}, {counted(len(own), 'recording')}{': ' if names else ''}{', '.join(names)}{more}.")
+        names = [f"{row.text} ({row.talker})" for row in own[:_MOST_NAMED].itertuples()]
+        more = ", and more in recordings.csv" if len(own) > len(names) else ""
+        points.append(
+            f"At {level}, {len(own):,} of all {len(recordings):,}{': ' if names else ''}{', '.join(names)}{more}."
+        )
     return [*parts, points]
 
 

@@ -10,6 +10,7 @@ import numpy as np
 
 from accentadapt.arrays import Array, Floats
 from accentadapt.errors import InputError, listing, optional, quoted
+from accentadapt.speech.convolutions import OverFrames, OverSamples
 
 if TYPE_CHECKING:
     from torch import Tensor
@@ -88,16 +89,12 @@ class Ear:
             raise InputError(f"the model cannot be loaded ({str(error)[:200]}). Download it again.") from None
         self._model = (model.encoder if self._mel else model).eval().to(self._device)
         self._base = self._model if self._mel else model.base_model
-        self._kernels = []
         # Several threads may be encoding, and each must get its own batch's features.
         self._kept = threading.local()
         if not self._mel:
-            for own in self._base.feature_extractor.conv_layers:
-                self._kernels.append(own.conv.weight.detach().transpose(1, 2).flatten(1).contiguous())
+            self._convolutions = [OverSamples(own.conv) for own in self._base.feature_extractor.conv_layers]
             positions = self._base.encoder.pos_conv_embed.conv
-            if torch.nn.utils.parametrize.is_parametrized(positions):
-                # Otherwise its weights are normalized anew for every batch.
-                torch.nn.utils.parametrize.remove_parametrizations(positions, "weight")
+            positions.forward = OverFrames(positions)
             self._base.encoder.layers[layer - 1].register_forward_hook(self._keep)
 
     def _keep(self, layer: object, given: object, output: "Tensor") -> None:
@@ -113,7 +110,9 @@ class Ear:
         before = self._torch.get_num_threads()
         self._torch.set_num_threads(cores // threads)
         try:
-            yield threads
+            # oneDNN keeps a copy of the weights for each length of batch, which comes to gigabytes.
+            with self._torch.backends.mkldnn.flags(enabled=False, allow_tf32=None):
+                yield threads
         finally:
             self._torch.set_num_threads(before)
 
@@ -133,25 +132,22 @@ class Ear:
         return self._kept.features, self._model.lm_head(last) if self._spells else None, is_real.sum(dim=1).tolist()
 
     def _convolved(self, sound: Array) -> "Tensor":
-        """What the model's `feature_extractor` gives, as (frames, size), in about half the time.
+        """What the model's `feature_extractor` gives, as (frames, size).
 
-        Convolutions are done as matrix products. The frames of the silence at each end are all alike, so one will do.
+        The frames of the silence at each end are all alike, so one will do.
         """
         torch = self._torch
         values = torch.from_numpy(sound).to(self._device)[:, None]
-        for number, (layer, kernel) in enumerate(zip(self._base.feature_extractor.conv_layers, self._kernels)):
-            step = layer.conv.stride[0] * values.shape[1]
-            windows = values.flatten().unfold(0, kernel.shape[1], step)
-            values = torch.nn.functional.linear(windows[:, :step], kernel[:, :step], layer.conv.bias)
-            # Overlapping windows would be copied, so the overlap has a product of its own.
-            values.addmm_(windows[:, step:], kernel[:, step:].T)
+        layers = self._base.feature_extractor.conv_layers
+        for number, (layer, convolution) in enumerate(zip(layers, self._convolutions)):
+            values = convolution(values)
             norm = getattr(layer, "layer_norm", None)
             if isinstance(norm, torch.nn.GroupNorm):
                 values = torch.nn.functional.batch_norm(values, None, None, norm.weight, norm.bias, True, eps=norm.eps)
             elif norm is not None:
                 values = norm(values)
             if number == 0:
-                spared = _SILENT_FRAMES * round(FRAME * RATE) // layer.conv.stride[0]
+                spared = _SILENT_FRAMES * round(FRAME * RATE) // convolution.stride
                 values = values[spared:-spared]
             values = layer.activation(values)
         return torch.cat([values[:1].expand(_SILENT_FRAMES, -1), values, values[-1:].expand(_SILENT_FRAMES, -1)])
