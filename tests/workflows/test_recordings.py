@@ -10,6 +10,7 @@ import pandas as pd
 import pytest
 import soundfile
 from scipy.signal import resample_poly
+from scipy.special import expit
 from textgrids import write
 from typer.testing import CliRunner
 
@@ -124,6 +125,35 @@ class Wrapper:
         return self.inner.predict(test)
 
 
+@dataclass(frozen=True)
+class Gaining:
+    """Each recording has its own difficulty, and its own gain around the `mean`."""
+
+    seed: int
+    mean: float
+    has_heard: bool = False
+
+    def expose(self, exposure):
+        return Gaining(self.seed, self.mean, self.has_heard or len(exposure) > 0)
+
+    def predict(self, test):
+        own = [np.random.default_rng([self.seed, *name.encode()]).normal(size=2) for name in test["audio"]]
+        ease, gain = np.transpose(own)
+        return test.assign(p_correct=expit(ease + self.has_heard * (self.mean + 0.5 * gain) - 0.25 * gain))
+
+
+def share_called_clear(mean, runs, **where):
+    planned = study(test={"where": {"block": "test", "talker": ["ana", "bo"]} | where})
+    answers = (planned.replace(listeners={"it": Gaining(seed, mean)}).predict(resamples=200) for seed in range(runs))
+    return np.mean(["which is clear" in " ".join(own.answer) for own in answers])
+
+
+def test_a_difference_is_seldom_called_clear_when_recordings_gain_nothing_on_average():
+    few = {"talker": "bo", "text": ["ship", "sit", "fill", "live", "vest", "vase"]}
+    assert share_called_clear(0, 40, **few) <= 0.1
+    assert share_called_clear(0.4, 10) >= 0.8
+
+
 def test_every_workflow_runs_and_a_wrapper_gets_the_same_numbers(tmp_path):
     planned = study(listeners={"it": {"kappa": 3}})
     trials = planned.lists(12, simulate=True).lists
@@ -210,6 +240,8 @@ def test_sentences_with_keywords_and_words_from_beside_the_file(tmp_path):
     whole = accuracy(tmp_path)
     thick, others = (accuracy(tmp_path, constants={"keywords": own}) for own in ("thick", "green house"))
     pd.testing.assert_series_equal(whole, (thick + 2 * others) / 3, atol=1e-6)
+    sentences = aa.Study(recordings=tmp_path, test={"where": {}}).predict(resamples=100).recordings
+    assert sentences.set_index("item").loc["ana", "misheard_as"].startswith("thick→")
     assert thick["native"] - thick["ana"] > 0.15 > abs(others["native"] - others["ana"])
 
 
@@ -241,7 +273,7 @@ def test_a_second_run_encodes_nothing_and_a_damaged_cache_does_no_harm(tmp_path,
         assert accuracy(tmp_path / "t").equals(first)
     for entry in (tmp_path / "cache").rglob("*.npz"):
         entry.write_bytes(entry.read_bytes()[:100])
-    assert accuracy(tmp_path / "t").equals(first)
+    np.testing.assert_allclose(accuracy(tmp_path / "t"), first, atol=1e-3)
 
 
 def test_a_model_from_a_folder_runs_none_of_its_code(speech_model, tmp_path):

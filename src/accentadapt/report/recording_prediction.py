@@ -122,7 +122,7 @@ def _exposure(kind: Recordings, schedule: Schedule, result: Findings) -> list[Pa
     if len(effects):
         shown = effects[:_MOST_EFFECTS].assign(pair=effects["condition"] + " less " + effects["versus"])
         panel = forest_panel(shown, "pair", "difference", f"difference in the {_ACCURACY}")
-        caption = "The first listener’s differences between conditions, with 95% intervals over the test recordings."
+        caption = "The first listener’s differences between conditions, with 95% intervals over the test’s words."
         parts.append(Figure(caption, [panel], row_height=90 + 28 * len(shown)))
     means = in_last_phase(result.means, schedule)
     means = means[means["condition"].isin(schedule.conditions)]

@@ -1,8 +1,9 @@
-"""Bootstrap draws."""
+"""Bootstrap draws, and intervals from them or from a jackknife."""
 
 import numpy as np
+from scipy.special import stdtrit
 
-from accentadapt.arrays import Array, expand
+from accentadapt.arrays import Array, Floats, expand
 
 
 class NestedBootstrap:
@@ -36,3 +37,13 @@ def interval(draws: Array, level: float = 0.95) -> Array:
     last = np.maximum(np.isfinite(ordered).sum(axis=0) - 1, 0)
     ranks = np.stack([np.floor(last * (1 - level) / 2), np.ceil(last * (1 + level) / 2)]).astype(np.intp)
     return np.take_along_axis(ordered, ranks, axis=0)
+
+
+def jackknife_limits(estimates: Floats, without_each_fold: Floats) -> Floats:
+    """95% limits (2, measures), ignoring folds in which a value is undefined."""
+    margins = np.full(len(estimates), np.nan)
+    for place, column in enumerate(without_each_fold.T):
+        folds = column[np.isfinite(column)]
+        if len(folds) > 1:
+            margins[place] = stdtrit(len(folds) - 1, 0.975) * np.sqrt(len(folds)) * folds.std(ddof=1)
+    return np.stack([estimates - margins, estimates + margins])

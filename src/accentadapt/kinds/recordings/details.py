@@ -18,9 +18,11 @@ _CONFUSIONS = ["talker", "item", "word", "rank", "heard", "homophones", "p"]
 
 def recording_table(rows: pd.DataFrame, p_correct: Floats, confusions: pd.DataFrame) -> pd.DataFrame:
     """From the hardest to the easiest."""
-    likeliest = confusions.sort_values("p", ascending=False, kind="stable").groupby(["talker", "item"]).head(3)
-    named = likeliest["heard"].where(likeliest.groupby(["talker", "item"])["word"].transform("nunique") == 1)
-    named = named.fillna(likeliest["word"] + "→" + likeliest["heard"])
+    ordered = confusions.sort_values("p", ascending=False, kind="stable")
+    likeliest = ordered.drop_duplicates(["talker", "item", "word", "heard"]).groupby(["talker", "item"]).head(3)
+    sentences = rows[rows["text"].str.contains(" ")].set_index(["talker", "item"]).index
+    is_in_a_sentence = likeliest.set_index(["talker", "item"]).index.isin(sentences)
+    named = likeliest["heard"].mask(is_in_a_sentence, likeliest["word"] + "→" + likeliest["heard"])
     misheard = named.groupby([likeliest["talker"], likeliest["item"]]).agg(", ".join)
     ours = pd.DataFrame(
         {

@@ -25,7 +25,7 @@ from accentadapt.kinds.recordings.listener import WordListener
 from accentadapt.kinds.recordings.models import WORD_MODELS, FreeWords
 from accentadapt.kinds.recordings.verdict import UNCHECKED_EFFECT, recording_verdict, what_was_checked
 from accentadapt.listener import Listener
-from accentadapt.stats.resampling import bootstrap_weights, interval
+from accentadapt.stats.resampling import jackknife_limits
 from accentadapt.tasks import Task
 from accentadapt.tasks.recognition import Recognition
 from accentadapt.trials import Trials
@@ -144,19 +144,15 @@ class Recordings(Kind):
         raise InputError("predict must return one row for each test recording, in order, with a p_correct from 0 to 1.")
 
     def scores(self, recipe: Recipe, forecast: Forecast, resamples: int) -> Scores:
-        """Mean accuracy. All tests share each resample of the recordings, so their differences are paired."""
+        """Mean accuracy. Each word is left out of all tests in turn, whoever says it, so differences are paired."""
         schedule = forecast.schedule
         predicted = forecast.expected(recipe)
         trials = schedule.answered.assign(accuracy=predicted[0])
-        unit, units = pd.factorize(trials["unit"], sort=True)
-        sums = np.array([np.bincount(unit[rows], predicted[0, rows], len(units)) for rows in schedule.tests.values()])
-        sizes = np.array([np.bincount(unit[rows], minlength=len(units)) for rows in schedule.tests.values()])
-        rng = np.random.default_rng(forecast.seed)
-        replicates = []
-        for _ in range(resamples):
-            weights = bootstrap_weights(len(units), rng)
-            totals = sizes @ weights
-            replicates.append(sums @ weights / np.where(totals > 0, totals, np.nan))
+        word, words = pd.factorize(self.rows["text"].to_numpy()[trials["stimulus"]])
+        sums = np.array([np.bincount(word[rows], predicted[0, rows], len(words)) for rows in schedule.tests.values()])
+        sizes = np.array([np.bincount(word[rows], minlength=len(words)) for rows in schedule.tests.values()])
+        others = sizes.sum(axis=1) - sizes.T
+        without_each = (sums.sum(axis=1) - sums.T) / np.where(others > 0, others, np.nan)
         in_order = trials.iloc[np.concatenate(list(schedule.tests.values()))]
         return Scores(
             predicted=predicted,
@@ -164,8 +160,8 @@ class Recordings(Kind):
             measures=pd.DataFrame({"measure": ["accuracy"]}),
             headline={0: "accuracy"},
             estimates=(sums.sum(axis=1) / sizes.sum(axis=1))[:, None],
-            replicates=np.array(replicates)[..., None],
-            limits=lambda _, draws: interval(draws),
+            replicates=without_each[..., None],
+            limits=_limits,
         )
 
     def prediction_table(self, stimuli: Integers, predicted: Floats) -> tuple[pd.DataFrame, pd.DataFrame]:
@@ -193,3 +189,10 @@ class Recordings(Kind):
     def disagreement(self, first: Floats, second: Floats, signs: Floats) -> Floats:
         """How far their accuracies differ, on average over the tests."""
         return np.abs(first - second)[:, 0].mean(axis=1)
+
+
+def _limits(estimates: Floats, without_each_word: Floats) -> Floats:
+    """The words of other tests change nothing, and must add no degrees of freedom."""
+    is_idle = np.abs(without_each_word - estimates) < 1e-12
+    is_idle &= (~is_idle).sum(axis=0) > 1
+    return jackknife_limits(estimates, np.where(is_idle, np.nan, without_each_word))

@@ -52,7 +52,7 @@ def _conditions(predicted: Predicted, listener: str) -> list[str]:
     for row in effects[effects["condition"].isin(pair) & effects["versus"].isin(pair)].itertuples():
         sign = 1 if row.condition == pair[0] else -1
         low, high = sorted([sign * row.low, sign * row.high])
-        verdict = "which is clear over these recordings" if low > 0 or high < 0 else "so neither is clearly better"
+        verdict = "which is clear over such words" if low > 0 or high < 0 else "so neither is clearly better"
         difficulty = ", apart from how hard their different tests are" if predicted.baselines else ""
         lines[0] += (
             f" {quoted(pair[0])} less {quoted(pair[1])} is {with_interval(sign * row.difference, low, high)}"

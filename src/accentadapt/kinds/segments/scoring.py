@@ -5,9 +5,8 @@ from itertools import pairwise
 
 import numpy as np
 import pandas as pd
-from scipy.special import stdtrit
 
-from accentadapt.arrays import Floats, Integers
+from accentadapt.arrays import Integers
 from accentadapt.design.recipes import Recipe
 from accentadapt.design.schedule import BOTH, EXPOSURE, Schedule
 from accentadapt.errors import about, quoted
@@ -15,6 +14,7 @@ from accentadapt.kinds.base import Kind, Scores
 from accentadapt.kinds.forecast import Forecast
 from accentadapt.kinds.segments.pooling import Passages, pools
 from accentadapt.listener import Listener
+from accentadapt.stats.resampling import jackknife_limits
 
 _MOST_FOLDS = 32
 _TOTAL = ["list", "condition", "phase", "talker"]
@@ -45,7 +45,8 @@ def segment_scores(recipe: Recipe, forecast: Forecast) -> Scores:
         headline={place: f"log p of talker {quoted(talker)}" for place, talker in enumerate(talkers)},
         estimates=values[0],
         replicates=values[1:],
-        limits=_jackknife_limits,
+        # A bootstrap would repeat sentences, and so exaggerate their errors.
+        limits=jackknife_limits,
         notes=[] if is_pooled else [f"For {quoted(recipe.name)}, a talker’s log p is the sum over their sentences."],
     )
 
@@ -129,13 +130,3 @@ def _starts(trials: pd.DataFrame) -> Integers:
 
 def _parts(trials: pd.DataFrame) -> Iterator[pd.DataFrame]:
     return (trials.iloc[start:end] for start, end in pairwise([*_starts(trials), len(trials)]))
-
-
-def _jackknife_limits(estimates: Floats, without_each_fold: Floats) -> Floats:
-    """A bootstrap would repeat sentences, and so exaggerate their errors."""
-    margins = np.full(len(estimates), np.nan)
-    for place, column in enumerate(without_each_fold.T):
-        folds = column[np.isfinite(column)]
-        if len(folds) > 1:
-            margins[place] = stdtrit(len(folds) - 1, 0.975) * np.sqrt(len(folds)) * folds.std(ddof=1)
-    return np.stack([estimates - margins, estimates + margins])
