@@ -1,7 +1,7 @@
 """The page: the answer, then the sections that a result's evidence calls for."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import singledispatch
 from importlib.resources import files
 from typing import TypeAlias
@@ -44,6 +44,12 @@ def sections(evidence: object, result: Findings) -> list[Section]:
 @sections.register(list)
 def _(evidence: list[Section], result: Findings) -> list[Section]:
     return evidence
+
+
+@sections.register
+def _(evidence: pd.DataFrame, result: Findings) -> list[Section]:
+    """The part of a result's only table that fits a page."""
+    return sections(None, replace(result, tables=dict.fromkeys(result.tables, evidence)))
 
 
 def sections_of(result: Findings) -> list[Section]:

@@ -61,6 +61,7 @@ def transcribe(recorded: Recorded, textgrids: Path | None) -> Findings:
         answer=[*answer, _CAUTION],
         tables={"transcriptions": table},
         notes=notes,
+        evidence=table[["talker", "item", "word", "intended", "produced", "errors"]],
     )
 
 
