@@ -161,7 +161,7 @@ def test_a_listener_cannot_be_lent_to_a_study_in_other_terms(fitted):
         shifted_vot([0], listeners=ADAPTOR, listeners_from=fitted.study).experiment()
     with pytest.raises(aa.InputError, match="has not been fitted"):
         shifted_vot([0]).with_listeners(answered([0])).experiment()
-    with pytest.raises(aa.InputError, match="over segments"):
+    with pytest.raises(aa.InputError, match="over tokens and over transcriptions"):
         example("segments").with_listeners(fitted.study).experiment()
 
 
