@@ -1,10 +1,23 @@
 """Small simulated inputs for the tests."""
 
+from dataclasses import dataclass
+
 import numpy as np
 import pandas as pd
 
 import accentadapt as aa
 from accentadapt.examples import EXAMPLES
+
+
+@dataclass(frozen=True)
+class Wrapper:
+    inner: object
+
+    def expose(self, exposure):
+        return Wrapper(self.inner.expose(exposure))
+
+    def predict(self, test):
+        return self.inner.predict(test)
 
 
 def cue_names(n):

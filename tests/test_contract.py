@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 import pytest
-from simulated import example, experiment, predictions, study
+from simulated import Wrapper, example, experiment, predictions, study
 
 import accentadapt as aa
 
@@ -13,17 +13,6 @@ CUES = ["c0", "c1"]
 ADAPTOR = {"kappa": 8, "nu": 12, "lapse": 0.05}
 HIERARCHY = {"prior_mean": -4, "overall_variance": 2, "accent_variance": 1, "talker_variance": 0.5, "amount": "lists"}
 EXPOSURE = {"block": "exposure"}
-
-
-@dataclass(frozen=True)
-class Wrapper:
-    inner: object
-
-    def expose(self, exposure):
-        return Wrapper(self.inner.expose(exposure))
-
-    def predict(self, test):
-        return self.inner.predict(test)
 
 
 @dataclass(frozen=True)

@@ -7,11 +7,12 @@ from typing import Literal, TypeAlias, TypedDict, Unpack
 
 import pandas as pd
 
-from accentadapt.analysis.runner import Progress, Runner
+from accentadapt.analysis.runner import Runner
 from accentadapt.design.schema import check
 from accentadapt.design.spec import TranscriptionSource
 from accentadapt.kinds.segments.transcriptions import Corpus
 from accentadapt.options import known_options
+from accentadapt.progress import Progress
 from accentadapt.result import Result
 from accentadapt.segments.symbols import Alphabet
 from accentadapt.speech.formants import Method

@@ -14,7 +14,7 @@ from pydantic import Field
 
 from accentadapt.analysis.experiment import Experiment
 from accentadapt.analysis.findings import Findings
-from accentadapt.analysis.runner import Progress, Runner
+from accentadapt.analysis.runner import Runner
 from accentadapt.arrays import single_threaded
 from accentadapt.design.continuum import Measure
 from accentadapt.design.recipes import Lender
@@ -27,6 +27,7 @@ from accentadapt.kinds.cues.kind import Cues
 from accentadapt.kinds.recordings.kind import Recordings
 from accentadapt.listener import Listener
 from accentadapt.options import checked_options, known_options
+from accentadapt.progress import Progress
 from accentadapt.result import Result
 from accentadapt.workflows.advantages import advantages
 from accentadapt.workflows.bootstrap import bootstrap

@@ -9,8 +9,9 @@ import numpy as np
 import pandas as pd
 import pytest
 import soundfile
+from scipy import special
 from scipy.signal import resample_poly
-from scipy.special import expit
+from simulated import Wrapper
 from textgrids import write
 from typer.testing import CliRunner
 
@@ -115,17 +116,6 @@ def test_hearing_the_accent_helps_and_hearing_native_speech_does_not():
 
 
 @dataclass(frozen=True)
-class Wrapper:
-    inner: object
-
-    def expose(self, exposure):
-        return Wrapper(self.inner.expose(exposure))
-
-    def predict(self, test):
-        return self.inner.predict(test)
-
-
-@dataclass(frozen=True)
 class Gaining:
     """Each recording has its own difficulty, and its own gain around the `mean`."""
 
@@ -139,7 +129,7 @@ class Gaining:
     def predict(self, test):
         own = [np.random.default_rng([self.seed, *name.encode()]).normal(size=2) for name in test["audio"]]
         ease, gain = np.transpose(own)
-        return test.assign(p_correct=expit(ease + self.has_heard * (self.mean + 0.5 * gain) - 0.25 * gain))
+        return test.assign(p_correct=special.expit(ease + self.has_heard * (self.mean + 0.5 * gain) - 0.25 * gain))
 
 
 def share_called_clear(mean, runs, **where):

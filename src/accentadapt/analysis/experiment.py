@@ -6,7 +6,6 @@ from pathlib import Path
 
 import pandas as pd
 
-from accentadapt.analysis.runner import Progress
 from accentadapt.design.blocks import planned_schedule
 from accentadapt.design.continuum import Continuum
 from accentadapt.design.effects import Effect, chosen_effect
@@ -17,6 +16,7 @@ from accentadapt.design.spec import Power, ResponseSource, StudySpec, TaskName
 from accentadapt.errors import InputError, listing, quoted
 from accentadapt.kinds import open_kind
 from accentadapt.kinds.forecast import Forecast
+from accentadapt.progress import Progress
 from accentadapt.tasks import Task
 from accentadapt.tasks.outcome import Outcome
 from accentadapt.tasks.typed import Marker

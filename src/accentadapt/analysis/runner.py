@@ -17,12 +17,12 @@ import numpy as np
 from accentadapt.arrays import Floats, single_threaded
 from accentadapt.errors import AccentAdaptError, InputError, optional
 from accentadapt.files.results.checkpoint import Checkpoints
+from accentadapt.progress import Progress
 from accentadapt.version import __version__
 
 T = TypeVar("T")
 R = TypeVar("R")
 Replicate = Callable[[np.random.Generator], Floats]
-Progress = Callable[[int, int], object]
 # Starting worker processes takes about a second, which a shorter run would not win back.
 _WORTH_WORKERS = 3.0
 

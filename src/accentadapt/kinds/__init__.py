@@ -8,9 +8,9 @@ from accentadapt.design.spec import StudySpec
 from accentadapt.errors import InputError
 from accentadapt.kinds.base import Kind
 from accentadapt.kinds.cues.kind import Cues
-from accentadapt.kinds.recordings.encoding import Progress
 from accentadapt.kinds.recordings.kind import Recordings
 from accentadapt.kinds.segments.kind import Segments
+from accentadapt.progress import Progress
 
 
 def open_kind(

@@ -1,10 +1,11 @@
 """Reading the draws that `fit` stored for a listener."""
 
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
-from accentadapt.design.recipes import Recipe
+from accentadapt.design.recipes import Fittable, Recipe
 from accentadapt.design.sources import open_source
 from accentadapt.design.spec import Source
 from accentadapt.errors import InputError, about, listing, quoted
@@ -25,3 +26,12 @@ def read_draws(recipe: Recipe, folder: Path, needed: list[str]) -> Table:
         if missing := [name for name in needed if name not in draws]:
             raise InputError(f"{quoted(recipe.name)} has no draws of {listing(missing)}. Fit this listener again.")
     return Table(draws[needed], table.name, table.hashes)
+
+
+def with_fitted_medians(recipe: Recipe, folder: Path) -> tuple[dict[str, Any], dict[Path, str]]:
+    """The model's own parameters, with any fitted ones at their medians; and the files that were read for those."""
+    given = {name: value for name, value in recipe.parameters.items() if name not in Fittable.model_fields}
+    if not recipe.is_fitted:
+        return given, {}
+    draws = read_draws(recipe, recipe.lender.folder if recipe.lender else folder, recipe.parameters["free"])
+    return given | draws.frame.median().to_dict(), draws.hashes

@@ -13,9 +13,10 @@ from accentadapt.design.spec import RecordingSource
 from accentadapt.design.where import Clauses, matching
 from accentadapt.errors import InputError, about, counted, listing
 from accentadapt.files.cache import Cache, key_of
-from accentadapt.kinds.recordings.encoding import Encoder, Progress, Sound
+from accentadapt.kinds.recordings.encoding import Encoder, Sound
 from accentadapt.kinds.recordings.table import read_recordings
 from accentadapt.kinds.recordings.vocabulary import Vocabulary
+from accentadapt.progress import Progress
 from accentadapt.speech.hearing import Heard, Spoken, hear
 from accentadapt.speech.lexicon import Lexicon
 from accentadapt.speech.phones import PhoneSpace

@@ -1,6 +1,6 @@
 """Each recording through the speech model once, however often it is asked for."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
@@ -12,10 +12,10 @@ from accentadapt.errors import InputError, about, require_extra
 from accentadapt.files.audio import Audio
 from accentadapt.files.cache import Cache, key_of
 from accentadapt.files.speech_model import SpeechModel
+from accentadapt.progress import Progress
 from accentadapt.speech.ear import SILENCE, Ear, Encoded, prepared
 from accentadapt.speech.lexicon import Alphabet
 
-Progress = Callable[[int, int], object]
 MAX_SECONDS = 29
 _SHORTEST = 0.05
 # Of the full scale. Even a recording at a thousandth of the usual level is louder.

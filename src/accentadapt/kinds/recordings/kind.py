@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from accentadapt.arrays import Floats, Integers
-from accentadapt.design.recipes import Fittable, Lender, Recipe, recipes_of
+from accentadapt.design.recipes import Lender, Recipe, recipes_of
 from accentadapt.design.schedule import Schedule
 from accentadapt.design.spec import StudySpec, TaskName
 from accentadapt.design.stimuli import find_rows, stimulus_table
@@ -16,15 +16,15 @@ from accentadapt.design.where import Clauses, matching
 from accentadapt.errors import InputError, about, counted, listing, quoted
 from accentadapt.files.tables import Table
 from accentadapt.kinds.base import Free, Kind, Predicted, Scores
-from accentadapt.kinds.draws import read_draws
+from accentadapt.kinds.draws import with_fitted_medians
 from accentadapt.kinds.forecast import Forecast
 from accentadapt.kinds.recordings.collection import Recorded
 from accentadapt.kinds.recordings.details import confusion_table, recording_table, talker_table
-from accentadapt.kinds.recordings.encoding import Progress
 from accentadapt.kinds.recordings.listener import WordListener
 from accentadapt.kinds.recordings.models import WORD_MODELS, FreeWords
 from accentadapt.kinds.recordings.verdict import UNCHECKED_EFFECT, recording_verdict, what_was_checked
 from accentadapt.listener import Listener
+from accentadapt.progress import Progress
 from accentadapt.stats.resampling import jackknife_limits
 from accentadapt.tasks import Task
 from accentadapt.tasks.recognition import Recognition
@@ -105,13 +105,8 @@ class Recordings(Kind):
         if recipe.own is not None:
             with about(f"listeners.{recipe.name}"):
                 return recipe.make_own(self._with_paths(np.flatnonzero(self.prior_rows)))
-        given = {name: value for name, value in recipe.parameters.items() if name not in Fittable.model_fields}
-        if recipe.is_fitted:
-            draws = read_draws(
-                recipe, recipe.lender.folder if recipe.lender else self._folder, recipe.parameters["free"]
-            )
-            self._draws_read |= draws.hashes
-            given |= draws.frame.median().to_dict()
+        given, read = with_fitted_medians(recipe, self._folder)
+        self._draws_read |= read
         kappa = given.pop("kappa", WORD_MODELS[recipe.model].own_kappa)
         return WordListener(self.recorded, kappa, self.recorded.usual_weights._replace(**given))
 
@@ -136,12 +131,7 @@ class Recordings(Kind):
         return self.rows.iloc[positions].assign(path=paths[positions])
 
     def answer(self, listener: Listener, trials: Trials, which: Integers) -> Floats:
-        predicted = listener.predict(trials.rows_of(which))
-        if "p_correct" in predicted and len(predicted) == len(which):
-            p = predicted["p_correct"].to_numpy(float)
-            if ((p >= 0) & (p <= 1)).all():
-                return p[None]
-        raise InputError("predict must return one row for each test recording, in order, with a p_correct from 0 to 1.")
+        return _p_correct(listener, trials.rows_of(which))[None]
 
     def scores(self, recipe: Recipe, forecast: Forecast, resamples: int) -> Scores:
         """Mean accuracy. Each word is left out of all tests in turn, whoever says it, so differences are paired."""
@@ -174,11 +164,9 @@ class Recordings(Kind):
         """For the first listener. One of the user's own has no mishearings to tell of."""
         positions = answered["stimulus"].unique()
         listener = self.listener(self.recipes[0])
-        rows, starts = self.presented(pd.DataFrame({"stimulus": positions}))
-        every = np.ones(len(rows), dtype=bool)
-        p = self.answer(listener, Trials(rows, starts, every, ~every, [], []), np.arange(len(rows)))[0]
+        rows = self._with_paths(positions)
         confusions = confusion_table(listener, positions)
-        recordings = recording_table(rows, p, confusions)
+        recordings = recording_table(rows, _p_correct(listener, rows), confusions)
         return {"recordings": recordings, "talkers": talker_table(recordings), "confusions": confusions}
 
     def verdict(self, predicted: Predicted) -> list[str]:
@@ -189,6 +177,15 @@ class Recordings(Kind):
     def disagreement(self, first: Floats, second: Floats, signs: Floats) -> Floats:
         """How far their accuracies differ, on average over the tests."""
         return np.abs(first - second)[:, 0].mean(axis=1)
+
+
+def _p_correct(listener: Listener, rows: pd.DataFrame) -> Floats:
+    predicted = listener.predict(rows)
+    if "p_correct" in predicted and len(predicted) == len(rows):
+        p = predicted["p_correct"].to_numpy(float)
+        if ((p >= 0) & (p <= 1)).all():
+            return p
+    raise InputError("predict must return one row for each test recording, in order, with a p_correct from 0 to 1.")
 
 
 def _limits(estimates: Floats, without_each_word: Floats) -> Floats:

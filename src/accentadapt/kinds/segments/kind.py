@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from accentadapt.arrays import Floats, Integers, Mask
-from accentadapt.design.recipes import Fittable, Lender, Recipe, recipes_of
+from accentadapt.design.recipes import Lender, Recipe, recipes_of
 from accentadapt.design.schedule import Schedule
 from accentadapt.design.spec import StudySpec
 from accentadapt.design.stimuli import find_rows, stimulus_table
@@ -17,7 +17,7 @@ from accentadapt.design.where import Clauses, matching
 from accentadapt.errors import InputError, about, counted, quoted
 from accentadapt.files.tables import Table
 from accentadapt.kinds.base import Free, Kind, Predicted, Scores
-from accentadapt.kinds.draws import read_draws
+from accentadapt.kinds.draws import with_fitted_medians
 from accentadapt.kinds.forecast import Forecast
 from accentadapt.kinds.segments.details import segment_details
 from accentadapt.kinds.segments.free import FreeSegments
@@ -133,13 +133,8 @@ class Segments(Kind):
         if recipe.own is not None:
             return recipe.make_own(self.rows[:0])
         untested = self.rows if self._tested is None else self.rows.drop(index=self.rows.index[self._tested])
-        given = {name: value for name, value in recipe.parameters.items() if name not in Fittable.model_fields}
-        if recipe.is_fitted:
-            draws = read_draws(
-                recipe, recipe.lender.folder if recipe.lender else self._folder, recipe.parameters["free"]
-            )
-            self._draws_read |= draws.hashes
-            given |= draws.frame.median().to_dict()
+        given, read = with_fitted_medians(recipe, self._folder)
+        self._draws_read |= read
         return SEGMENT_MODELS[recipe.model].listener.from_words(self.rows, learn_from=untested, **given)
 
     def free(self, recipe: Recipe) -> Free:

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from accentadapt.analysis.runner import Progress
 from accentadapt.arrays import Floats
+from accentadapt.progress import Progress
 from accentadapt.workflows.fit.likelihood import Likelihood
 from accentadapt.workflows.fit.workers import Workers
 
