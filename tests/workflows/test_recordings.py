@@ -203,6 +203,15 @@ def test_power_gives_a_number_only_for_an_effect_that_is_stated():
     assert "as you stated" in stated.answer[0] and 5 < stated.pilot_sizes["participants"].iloc[0] < 40
 
 
+def test_only_the_listener_that_was_checked_is_said_to_have_been():
+    def is_called_checked(listener):
+        return "has been checked against people" in " ".join(study(listeners={"it": listener}).predict().answer)
+
+    assert is_called_checked({"kappa": 3})
+    assert not is_called_checked({"frequency_weight": 5})
+    assert not is_called_checked(Gaining(0, 0))
+
+
 def test_select_keeps_to_a_range_of_difficulty():
     p = (
         study()

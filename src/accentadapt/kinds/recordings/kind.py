@@ -99,7 +99,7 @@ class Recordings(Kind):
         return notes
 
     def cautions(self, schedule: Schedule) -> list[str]:
-        return what_was_checked(self.recorded, has_exposure=bool(schedule.exposed))
+        return what_was_checked(self.recorded, self.listener(self.recipes[0]), has_exposure=bool(schedule.exposed))
 
     def listener(self, recipe: Recipe) -> Listener:
         if recipe.own is not None:

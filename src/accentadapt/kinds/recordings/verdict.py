@@ -5,6 +5,8 @@ import pandas as pd
 from accentadapt.errors import counted, quoted
 from accentadapt.kinds.base import Predicted
 from accentadapt.kinds.recordings.collection import Recorded
+from accentadapt.kinds.recordings.listener import WordListener
+from accentadapt.listener import Listener
 from accentadapt.phrases import proportion, with_interval
 
 # For the default model on the test words of Alexander & Nygaard (2019), with and without native recordings.
@@ -61,8 +63,10 @@ def _conditions(predicted: Predicted, listener: str) -> list[str]:
     return lines
 
 
-def what_was_checked(recorded: Recorded, has_exposure: bool) -> list[str]:
-    if not recorded.is_as_checked:
+def what_was_checked(recorded: Recorded, listener: Listener, has_exposure: bool) -> list[str]:
+    if not (isinstance(listener, WordListener) and listener.weights == listener.usual):
+        line = "The first listener is not the built-in one with its usual weights, so our checks do not speak for it."
+    elif not recorded.is_as_checked:
         line = (
             "Predictions with this model, layer or language have not been checked against people, so p_correct is not "
             "calibrated. Read it as a ranking, or run compare on a pilot."
