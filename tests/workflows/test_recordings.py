@@ -212,6 +212,13 @@ def test_only_the_listener_that_was_checked_is_said_to_have_been():
     assert not is_called_checked(Gaining(0, 0))
 
 
+def test_learning_without_labels_is_refused_since_the_listener_knows_the_words():
+    trials = study().lists(2, simulate=True).lists
+    responses = {"file": trials, "task": "transcription", "trial_by_trial": True, "labelled": False}
+    with pytest.raises(aa.InputError, match="labelled = false"):
+        study(conditions=None, test=None, responses=responses).predict()
+
+
 def test_select_keeps_to_a_range_of_difficulty():
     p = (
         study()

@@ -378,6 +378,8 @@ class StudySpec(Settings):
         for_cues = self.correction or (self.prior and (self.prior.categories or self.prior.familiar))
         if not self.tokens and (for_cues or any(block.label for block in self.blocks)):
             raise ValueError("[correction], a prior's categories and a block's label are for cues. Remove them")
+        if self.recordings and self.responses and not self.responses.labelled:
+            raise ValueError("a listener over recordings learns knowing their words, so remove labelled = false")
         return self
 
     @property
