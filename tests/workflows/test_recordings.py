@@ -201,6 +201,7 @@ def test_power_gives_a_number_only_for_an_effect_that_is_stated():
     assert (alone.power.query("effect_scale == 0")["power"] < 0.13).all()
     stated = study().power(difference=0.8, **settings)
     assert "as you stated" in stated.answer[0] and 5 < stated.pilot_sizes["participants"].iloc[0] < 40
+    assert "If the effect is as stated" in stated.html()
 
 
 def test_only_the_listener_that_was_checked_is_said_to_have_been():

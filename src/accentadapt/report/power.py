@@ -11,10 +11,10 @@ from accentadapt.report.page import Part, Section, sections
 from accentadapt.workflows.power.answer import Found
 from accentadapt.workflows.power.sample_size import SampleSize
 from accentadapt.workflows.power.simulation import as_shares
-from accentadapt.workflows.power.supposed import CAUTIOUS, LISTENER, PILOT
+from accentadapt.workflows.power.supposed import CAUTIOUS, LISTENER, PILOT, STATED
 
 _POWER = titled("power", range=[0, 1.03], tickformat=".0%")
-_NAMES = {PILOT: "the pilot’s effect", CAUTIOUS: "its cautious limit"}
+_NAMES = {PILOT: "the pilot’s effect", CAUTIOUS: "its cautious limit", STATED: "the stated effect"}
 _TICKS = [3, 5, 10, 20, 30, 50, 100, 200, 300, 500, 1000, 2000, 5000]
 _CAPTION = (
     "Points are simulated power, and are larger where more experiments were simulated. Each curve is fitted to all "
@@ -25,6 +25,8 @@ _CAPTION = (
 @sections.register
 def _(found: Found, result: Findings) -> list[Section]:
     parts = []
+    if stated := found.of(STATED):
+        parts.append(Section("If the effect is as stated", [Figure(_CAPTION, [_panel(found, stated, [])])]))
     if of_pilot := [*found.of(PILOT), *found.of(CAUTIOUS)]:
         text = (
             "These experiments are drawn from the model that was fitted to the pilot, so they do not depend on the "
