@@ -1,9 +1,12 @@
 import os
 import shutil
+from importlib import import_module
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
+
+from accentadapt import AccentAdaptError
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
@@ -12,6 +15,24 @@ settings.load_profile("seeded")
 def unavailable(reason):
     """Skip on a user's machine; fail in CI, where a skip would hide a broken set-up."""
     (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_call():
+    try:
+        return (yield)
+    except AccentAdaptError as error:
+        if "this needs the extra" in str(error):
+            unavailable(str(error))
+        raise
+
+
+@pytest.fixture(scope="session")
+def parselmouth():
+    try:
+        return import_module("parselmouth")
+    except ImportError:
+        unavailable("Parselmouth is not installed, as it has no wheel for some Pythons")
 
 
 @pytest.fixture(scope="session")
@@ -25,7 +46,6 @@ def shared():
 @pytest.fixture(scope="session")
 def speech_model(tmp_path_factory):
     """The real one, with a cache that lasts for this run alone."""
-    from accentadapt import AccentAdaptError
     from accentadapt.errors import require_extra
     from accentadapt.files.speech_model import DEFAULT_MODEL, SpeechModel
 

@@ -1,9 +1,7 @@
 """What aligners, annotators and dictionaries write."""
 
 import pandas as pd
-import parselmouth
 import pytest
-from parselmouth.praat import call
 from simulated import transcriptions
 from textgrids import in_turn, write
 
@@ -25,7 +23,8 @@ def one_word(path, word, *phones):
 
 
 @pytest.mark.parametrize("command", ["text", "short text", "chronological text", "binary"])
-def test_each_of_praats_formats(tmp_path, command):
+def test_each_of_praats_formats(tmp_path, command, parselmouth):
+    call = parselmouth.praat.call
     grid = call("Create TextGrid", -0.5, 1, "words bell", "bell")
     call(grid, "Insert boundary", 1, 0.25)
     call(grid, "Set interval text", 1, 1, 'say "café"')
@@ -41,11 +40,12 @@ def test_each_of_praats_formats(tmp_path, command):
         read_annotation(data[:-8])
 
 
-def test_trigraphs_are_praats():
+def test_trigraphs_are_praats(parselmouth):
+    call = parselmouth.praat.call
     grid = call("Create TextGrid", 0, 1, "a", "")
     call(grid, "Set interval text", 1, 1, " ".join("\\" + code for code in TRIGRAPHS))
     call(grid, "Convert to Unicode")
-    assert parselmouth.praat.call(grid, "Get label of interval", 1, 1).split(" ") == list(TRIGRAPHS.values())
+    assert call(grid, "Get label of interval", 1, 1).split(" ") == list(TRIGRAPHS.values())
 
 
 def elan(phones):

@@ -1,9 +1,7 @@
 import numpy as np
 import pandas as pd
-import parselmouth
 import pytest
 import soundfile
-from parselmouth.praat import call
 from textgrids import write
 from voices import UPPER_FORMANTS, in_a_row, record, vowel
 
@@ -44,7 +42,8 @@ def test_a_token_far_from_its_talkers_usual_pitch_gets_a_range_of_its_own(tmp_pa
     assert tokens["pitch_floor"].nunique() == 3
 
 
-def test_the_settings_in_the_table_give_its_values_in_praat(tmp_path):
+def test_the_settings_in_the_table_give_its_values_in_praat(tmp_path, parselmouth):
+    call = parselmouth.praat.call
     record(tmp_path / "a.wav", [vowel(220, WOMAN, glide=0.1), vowel(200, (800, 1500, 2900, 4100, 5200), glide=0.1)])
     sound = parselmouth.Sound(str(tmp_path / "a.wav"))
     for row in measured(tmp_path).itertuples():
@@ -56,7 +55,8 @@ def test_the_settings_in_the_table_give_its_values_in_praat(tmp_path):
         )
 
 
-def test_a_long_recording_in_stretches_agrees_with_praat_on_the_whole(tmp_path, monkeypatch):
+def test_a_long_recording_in_stretches_agrees_with_praat_on_the_whole(tmp_path, monkeypatch, parselmouth):
+    call = parselmouth.praat.call
     for module in ("acoustics", "workflow"):
         monkeypatch.setattr(f"accentadapt.workflows.measure.{module}.STRETCH", 1)
     record(tmp_path / "a.wav", [vowel(100 + 5 * n, MAN, glide=0.1, seed=n) for n in range(12)])

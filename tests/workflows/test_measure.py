@@ -1,9 +1,7 @@
 import re
 
 import numpy as np
-import parselmouth
 import pytest
-from parselmouth.praat import call
 from textgrids import in_turn, vowel_noise_silence, write
 
 import accentadapt as aa
@@ -64,7 +62,8 @@ def test_a_known_vowel_is_measured_and_the_unmeasurable_is_missing_not_zero(tmp_
     assert np.isnan([silence[name] for name in ("f0", "f1", "intensity", "kurtosis")]).all()
 
 
-def test_autovot_equals_its_vot_tier_and_praat(shared):
+def test_autovot_equals_its_vot_tier_and_praat(shared, parselmouth):
+    call = parselmouth.praat.call
     folder = shared / "data" / "autovot"
     tokens = aa.measure(
         folder,

@@ -337,9 +337,7 @@ def test_another_model_dictionary_and_frequencies_learn_from_native_recordings(t
     assert set(result.confusions["heard"]) <= set(entries) and "not calibrated" in result.answer[-1]
 
 
-def test_model_labelled_textgrids_feed_errors_and_measure_and_keep_corrections(tmp_path):
-    import parselmouth
-
+def test_model_labelled_textgrids_feed_errors_and_measure_and_keep_corrections(tmp_path, parselmouth):
     def run(*arguments):
         done = CliRunner().invoke(app, [*map(str, arguments), "--pattern", SOURCE["pattern"]], catch_exceptions=False)
         assert "odel-labelled" in done.output

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 import pandas as pd
 
-from accentadapt.errors import InputError, listing, nearest, quoted
+from accentadapt.errors import InputError, listing, nearest, optional, quoted
 from accentadapt.files.limits import check_shape, check_size
 
 T = TypeVar("T")
@@ -38,10 +38,9 @@ def workbook_rows(data: bytes, sheet: str | None, fits: Callable[[list[list[Any]
 
 
 def parquet_frame(data: bytes) -> pd.DataFrame:
-    from pyarrow.parquet import ParquetFile
-
+    parquet = optional("pyarrow.parquet", "parquet")
     with reading("Parquet"):
-        file = ParquetFile(io.BytesIO(data))
+        file = parquet.ParquetFile(io.BytesIO(data))
         check_shape(file.metadata.num_rows, file.metadata.num_columns)
         check_size(
             sum(file.metadata.row_group(i).total_byte_size for i in range(file.num_row_groups)), "unpacked, the file"

@@ -69,7 +69,7 @@ def render(result: Findings) -> str:
     here = files(__package__)
     body = sections_of(result)
     drawn = any(isinstance(part, Figure) for section in body for part in section.parts)
-    plotly = (files("plotly") / "package_data" / "plotly.min.js").read_text("utf-8") if drawn else ""
+    plotly = (here / "plotly.min.js").read_text("utf-8") if drawn else ""
     return environment.from_string((here / "page.html").read_text("utf-8")).render(
         result=result,
         sections=body,
