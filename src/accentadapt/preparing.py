@@ -16,6 +16,7 @@ from accentadapt.progress import Progress
 from accentadapt.result import Result
 from accentadapt.segments.symbols import Alphabet
 from accentadapt.speech.formants import Method
+from accentadapt.waiting import watched
 from accentadapt.workflows.errors import errors_by_talker
 from accentadapt.workflows.measure.settings import Measuring
 from accentadapt.workflows.measure.workflow import measure_folder
@@ -80,19 +81,25 @@ def align(transcriptions: File, **settings: Unpack[Reading]) -> pd.DataFrame:
     transcriptions
         A table with `talker`, `accent`, `item`, `intended` and `produced`, or a folder of TextGrids.
     """
-    return Corpus.read(check(TranscriptionSource, {"file": transcriptions, **settings}), Path()).words
+    with watched(None):
+        return Corpus.read(check(TranscriptionSource, {"file": transcriptions, **settings}), Path()).words
 
 
 @known_options
-def count_errors(transcriptions: File, **settings: Unpack[Reading]) -> Result:
+def count_errors(
+    transcriptions: File, *, jobs: int | None = None, progress: Progress | None = None, **settings: Unpack[Reading]
+) -> Result:
     """Align every word, and count each talker's errors.
 
     Parameters
     ----------
     transcriptions
         As for `align`.
+    jobs, progress
+        How to run it: see `Runner`.
     """
-    return Result.of(errors_by_talker(check(TranscriptionSource, {"file": transcriptions, **settings})))
+    with watched(progress, Runner(jobs).jobs):
+        return Result.of(errors_by_talker(check(TranscriptionSource, {"file": transcriptions, **settings})))
 
 
 @known_options
@@ -152,4 +159,5 @@ def measure(
     """
     options = locals()
     settings = check(Measuring, {name: options[name] for name in Measuring.model_fields})
-    return Result.of(measure_folder(Path(folder), settings, Runner(jobs, progress=progress)))
+    with watched(progress, jobs) as shown:
+        return Result.of(measure_folder(Path(folder), settings, Runner(jobs, progress=shown)))

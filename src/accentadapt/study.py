@@ -29,6 +29,7 @@ from accentadapt.listener import Listener
 from accentadapt.options import checked_options, known_options
 from accentadapt.progress import Progress
 from accentadapt.result import Result
+from accentadapt.waiting import watched
 from accentadapt.workflows.advantages import advantages
 from accentadapt.workflows.bootstrap import bootstrap
 from accentadapt.workflows.compare.workflow import compare
@@ -145,11 +146,11 @@ class Study:
         """Where the study's relative paths start."""
         return self.path.parent if self.path else Path()
 
-    def experiment(self, seed: int = 0, progress: Progress | None = None) -> Experiment:
+    def experiment(self, seed: int = 0) -> Experiment:
         """The study with its files read and checked."""
         lending = self._lending()
         lenders = [Lender(str(own.path or quoted(own.spec.title)), own.spec, own.folder) for own in lending]
-        experiment = Experiment(self.spec, self.folder, seed, lenders, progress)
+        experiment = Experiment(self.spec, self.folder, seed, lenders)
         experiment.hashes |= {path: digest for own in lending for path, digest in own._hashes.items()}
         return experiment
 
@@ -187,6 +188,7 @@ class Study:
         *,
         seed: Seed = 0,
         resamples: Annotated[int, Field(ge=100, le=100_000)] = 1000,
+        jobs: int | None = None,
         progress: Progress | None = None,
     ) -> Result:
         """What each exposure does to the test items, in each phase.
@@ -197,14 +199,19 @@ class Study:
             The same seed gives the same numbers.
         resamples
             How many bootstrap draws the intervals come from.
-        progress
-            Called with how many recordings have been encoded, and how many are to be, in a study that has any.
+        jobs, progress
+            How to run it: see `Runner`.
         """
-        return self._ask(seed, lambda experiment: predict(experiment, resamples), progress)
+        return self._ask(seed, Runner(jobs, progress=progress), lambda experiment, _: predict(experiment, resamples))
 
     @checked_options
     def compare(
-        self, *, seed: Seed = 0, fold_items: Annotated[int, Field(ge=1)] | None = None, progress: Progress | None = None
+        self,
+        *,
+        seed: Seed = 0,
+        fold_items: Annotated[int, Field(ge=1)] | None = None,
+        jobs: int | None = None,
+        progress: Progress | None = None,
     ) -> Result:
         """Do the predictions match the responses?
 
@@ -214,11 +221,11 @@ class Study:
             The same seed gives the same numbers.
         fold_items
             How many test items, or pairs, each random set in `folds` has. By default, half.
-        progress
-            As for `predict`.
+        jobs, progress
+            How to run it: see `Runner`.
         """
         self._require("responses")
-        return self._ask(seed, lambda experiment: compare(experiment, fold_items), progress)
+        return self._ask(seed, Runner(jobs, progress=progress), lambda experiment, _: compare(experiment, fold_items))
 
     @checked_options
     def bootstrap(
@@ -252,11 +259,12 @@ class Study:
             How to run it: see `Runner`.
         """
         self._require("responses")
-        runner = Runner(jobs, scheduler, checkpoints, progress)
         return self._ask(
             seed,
-            lambda experiment: bootstrap(experiment, runner, draws, participants, items, contrast, phases, measure),
-            progress,
+            Runner(jobs, scheduler, checkpoints, progress),
+            lambda experiment, runner: bootstrap(
+                experiment, runner, draws, participants, items, contrast, phases, measure
+            ),
         )
 
     @checked_options
@@ -280,15 +288,14 @@ class Study:
         leave_out
             Also fit without some conditions, and predict those. "each" leaves out each in turn, and
             `["each", ["low", "high"]]` then leaves out those two together.
-        jobs
-            The number of cores. By default, all.
-        progress
-            Called now and then with how much is done, and how much there seems to be.
+        jobs, progress
+            How to run it: see `Runner`.
         """
         self._require("responses")
-        runner = Runner(jobs, progress=progress)
         groups = [leave_out] if isinstance(leave_out, str) else leave_out
-        return self._ask(seed, lambda experiment: fit(experiment, runner, ess, groups), progress)
+        return self._ask(
+            seed, Runner(jobs, progress=progress), lambda experiment, runner: fit(experiment, runner, ess, groups)
+        )
 
     @known_options
     def power(
@@ -354,8 +361,7 @@ class Study:
             How to run it: see `Runner`.
         """
         study = self._with("power", locals())
-        runner = Runner(jobs, scheduler, checkpoints, progress)
-        return study._ask(seed, lambda experiment: power(experiment, runner), progress)
+        return study._ask(seed, Runner(jobs, scheduler, checkpoints, progress), power)
 
     @known_options
     def select(
@@ -370,6 +376,7 @@ class Study:
         listeners: Sequence[str] | None = None,
         difficulty: Sequence[float] | None = None,
         seed: int = 0,
+        jobs: int | None = None,
         progress: Progress | None = None,
     ) -> Result:
         """Which items or talkers? An option replaces that key of `[select]`. The result's `study` uses the selection.
@@ -388,10 +395,11 @@ class Study:
             The lowest and the highest predicted accuracy that a chosen test item may have.
         seed
             The same seed gives the same selection.
-        progress
-            As for `predict`.
+        jobs, progress
+            How to run it: see `Runner`.
         """
-        return self._with("select", locals())._ask(seed, select, progress)
+        study = self._with("select", locals())
+        return study._ask(seed, Runner(jobs, progress=progress), lambda experiment, _: select(experiment))
 
     @checked_options
     def lists(
@@ -416,17 +424,26 @@ class Study:
         seed
             The same seed gives the same lists.
         progress
-            As for `predict`.
+            See `Runner`.
         """
         _require_whole("participants", participants, least=1)
         if effect_scale != 1 and not simulate:
             raise InputError("an effect scale is for simulated responses. Ask for those too, with simulate.")
         return self._ask(
-            seed, lambda experiment: lists(experiment, int(participants), simulate, effect_scale), progress
+            seed,
+            Runner(progress=progress),
+            lambda experiment, _: lists(experiment, int(participants), simulate, effect_scale),
         )
 
     @checked_options
-    def advantages(self, *, seed: Seed = 0, draws: Annotated[int, Field(ge=2, le=100_000)] = 48) -> Result:
+    def advantages(
+        self,
+        *,
+        seed: Seed = 0,
+        draws: Annotated[int, Field(ge=2, le=100_000)] = 48,
+        jobs: int | None = None,
+        progress: Progress | None = None,
+    ) -> Result:
         """Talker variability, talker specificity and accent variability, in a corpus of transcriptions.
 
         Parameters
@@ -435,9 +452,11 @@ class Study:
             The same seed gives the same numbers.
         draws
             How many choices of talkers and sentences to average over.
+        jobs, progress
+            How to run it: see `Runner`.
         """
         self._require("transcriptions")
-        return self._ask(seed, lambda experiment: advantages(experiment, draws))
+        return self._ask(seed, Runner(jobs, progress=progress), lambda experiment, _: advantages(experiment, draws))
 
     @checked_options
     def transcribe(self, *, textgrids: Folder | None = None, progress: Progress | None = None) -> Result:
@@ -448,13 +467,15 @@ class Study:
         textgrids
             A folder to write TextGrids to, each beside a copy of its recording. None that is there is replaced.
         progress
-            As for `predict`.
+            See `Runner`.
         """
         self._require("recordings")
         folder = None if textgrids is None else Path(textgrids)
         evidence = self.replace(**dict.fromkeys(set(self.tables) - {"recordings", "prior"}))
         return evidence._ask(
-            0, lambda experiment: transcribe(cast(Recordings, experiment.kind).recorded, folder), progress
+            0,
+            Runner(progress=progress),
+            lambda experiment, _: transcribe(cast(Recordings, experiment.kind).recorded, folder),
         )
 
     def _with(self, table: Literal["power", "select"], options: Mapping[str, object]) -> Self:
@@ -467,11 +488,11 @@ class Study:
         if not getattr(self.spec, table):
             raise InputError(f"{self.path or 'the study'}: this question needs a [{table}] table. Add one.")
 
-    def _ask(self, seed: int, workflow: Callable[[Experiment], Findings], progress: Progress | None = None) -> Result:
+    def _ask(self, seed: int, runner: Runner, workflow: Callable[[Experiment, Runner], Findings]) -> Result:
         _require_whole("the seed", seed, least=0)
-        with about(str(self.path or "")), single_threaded():
-            experiment = self.experiment(seed, progress)
-            findings = workflow(experiment)
+        with about(str(self.path or "")), single_threaded(), watched(runner.progress, runner.jobs) as progress:
+            experiment = self.experiment(seed)
+            findings = workflow(experiment, replace(runner, progress=progress))
         read = self._hashes | experiment.kind.hashes | experiment.hashes
         listeners = {recipe.name: experiment.kind.settings(recipe) for recipe in experiment.recipes}
         return replace(

@@ -93,9 +93,14 @@ def test_the_checkpoint_lasts_until_the_result_is_saved(path, tmp_path):
 
 def test_a_changed_study_starts_afresh_and_clears_what_was_abandoned(path, tmp_path):
     study = aa.Study.from_file(path)
+
+    def stop_once_saved(done, total):
+        if len(list(tmp_path.glob(".unfinished-*"))) == slope:
+            raise KeyboardInterrupt
+
     for slope in (1, 2):
         with pytest.raises(KeyboardInterrupt):
-            study.power(checkpoints=tmp_path, progress=stop_after(1), variation={"slope": slope})
+            study.power(checkpoints=tmp_path, progress=stop_once_saved, variation={"slope": slope})
     study.predict(resamples=100).save(tmp_path)
     assert len(list(tmp_path.glob(".unfinished-*"))) == 2
     study.power(checkpoints=tmp_path, simulations=10).save(tmp_path)

@@ -7,7 +7,7 @@ from scipy.special import gammaln, logsumexp
 from scipy.stats import norm, poisson
 
 import accentadapt as aa
-from accentadapt.segments.hierarchy import log_evidence, log_predictive, rate_quantiles
+from accentadapt.segments.hierarchy import log_evidence, log_evidence_and_scores, log_predictive, rate_quantiles
 from accentadapt.segments.learning import learn_parameters
 from accentadapt.segments.tree import Parameters, Tree
 
@@ -113,6 +113,17 @@ def test_simulated_corpora_give_their_parameters_back(truth):
     learned = astuple(learn_parameters(simulated_tree(2, 600, 5, 4, truth)[0], {}))
     assert learned[0] == pytest.approx(truth[0], abs=0.15)
     assert learned[1:] == pytest.approx(truth[1:], rel=0.2)
+
+
+@pytest.mark.parametrize("shape", [(1, 1), (6, 1), (3, 5), (30, 2), (2, 60)])
+@pytest.mark.parametrize("values", [(-1, 2, 1, 0.25), (1, 0.5, 4, 4), (0, 1, 0.02, 0.02), (0, 1, 0, 1), (0, 1, 1, 0)])
+def test_the_scores_are_the_slopes_of_the_evidence(shape, values):
+    tree = simulated_tree(4, 12, *shape, (-1, 2, 1, 0.5))[0]
+    scores = log_evidence_and_scores(tree, Parameters(*values))[1]
+    for k in range(4):
+        ends = [[*values[:k], values[k] * np.exp(h) if k else values[k] + h, *values[k + 1 :]] for h in (1e-4, -1e-4)]
+        above, below = (log_evidence(tree, Parameters(*end)) for end in ends)
+        np.testing.assert_allclose(scores[k], (above - below) / 2e-4, atol=1e-4, rtol=1e-4)
 
 
 def test_the_weak_prior_divides_what_one_talker_an_accent_cannot():

@@ -16,7 +16,6 @@ from accentadapt.design.spec import Power, ResponseSource, StudySpec, TaskName
 from accentadapt.errors import InputError, listing, quoted
 from accentadapt.kinds import open_kind
 from accentadapt.kinds.forecast import Forecast
-from accentadapt.progress import Progress
 from accentadapt.tasks import Task
 from accentadapt.tasks.outcome import Outcome
 from accentadapt.tasks.typed import Marker
@@ -25,13 +24,11 @@ from accentadapt.tasks.typed import Marker
 class Experiment:
     """The settings, the `kind` of evidence with its stimuli and listeners, and the schedule of trials."""
 
-    def __init__(
-        self, spec: StudySpec, folder: Path, seed: int, lenders: Sequence[Lender] = (), progress: Progress | None = None
-    ) -> None:
+    def __init__(self, spec: StudySpec, folder: Path, seed: int, lenders: Sequence[Lender] = ()) -> None:
         self.spec = spec
         self.folder = folder
         self.seed = seed
-        self.kind = open_kind(spec, folder, seed, lenders, progress)
+        self.kind = open_kind(spec, folder, seed, lenders)
         # The files that have been read, beside the kind's own.
         self.hashes: dict[Path, str] = {}
         self._schedules: list[Schedule] = []

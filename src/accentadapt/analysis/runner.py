@@ -1,7 +1,5 @@
 """Running many seeded replicates: on this machine's cores or on a cluster, and across interruptions."""
 
-import time
-import warnings
 from collections import deque
 from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import Future
@@ -17,14 +15,12 @@ import numpy as np
 from accentadapt.arrays import Floats, single_threaded
 from accentadapt.errors import AccentAdaptError, InputError, optional
 from accentadapt.files.results.checkpoint import Checkpoints
-from accentadapt.progress import Progress
+from accentadapt.progress import Progress, in_processes, working
 from accentadapt.version import __version__
 
 T = TypeVar("T")
 R = TypeVar("R")
 Replicate = Callable[[np.random.Generator], Floats]
-# Starting worker processes takes about a second, which a shorter run would not win back.
-_WORTH_WORKERS = 3.0
 
 
 @dataclass(frozen=True)
@@ -40,7 +36,8 @@ class Runner:
     checkpoints
         A folder to keep progress in, so that the same run goes on from where it was interrupted.
     progress
-        Called with the replicates done, and the replicates in all.
+        Called with the steps that are done, and the steps in all. A run with several stages counts each anew. By
+        default, a run of over two seconds shows its progress in a terminal or a notebook.
     """
 
     jobs: int | None = None
@@ -98,19 +95,7 @@ class Runner:
             yield result
 
     def _here(self, task: Callable[[T], R], items: Sequence[T]) -> Generator[R]:
-        from joblib import Parallel, delayed
-
-        jobs = self.jobs
-        if jobs is None and items:
-            began = time.perf_counter()
-            first = task(items[0])
-            jobs = 1 if (time.perf_counter() - began) * (len(items) - 1) < _WORTH_WORKERS else -1
-            items = items[1:]
-            yield first
-        with warnings.catch_warnings():
-            # joblib warns when the caller stops early, as it does at an error.
-            warnings.filterwarnings("ignore", ".*tasks .*(cancelled|not used)")
-            yield from Parallel(n_jobs=jobs, return_as="generator", max_nbytes=None)(map(delayed(task), items))
+        return in_processes(task, items, self.jobs)
 
     def _on_cluster(self, task: "_Task", starts: Sequence[int]) -> Generator[Floats]:
         distributed = optional("distributed", "cluster")
@@ -139,6 +124,6 @@ class _Task:
     count: int
 
     def __call__(self, start: int) -> Floats:
-        with single_threaded():
+        with single_threaded(), working(None, cores=1):
             numbers = range(start, min(start + self.size, self.count))
             return np.array([self.replicate(np.random.default_rng([self.seed, number])) for number in numbers])

@@ -74,11 +74,12 @@ def predict(
     seed: Seed = 0,
     listeners: Listeners = None,
     resamples: Annotated[int, typer.Option(help="Bootstrap draws behind the intervals.")] = 1000,
+    jobs: Jobs = None,
 ) -> None:
     """What does each exposure do to the test items?"""
     begin("predict", out)
     with progress_bar() as progress:
-        result = _study(study, listeners).predict(seed=seed, resamples=resamples, progress=progress)
+        result = _study(study, listeners).predict(seed=seed, resamples=resamples, jobs=jobs, progress=progress)
     finish(result, out)
 
 
@@ -126,6 +127,7 @@ def select(
         tuple[float, float] | None,
         typer.Option(metavar="LOW HIGH", help="Only items with a predicted accuracy in this range."),
     ] = None,
+    jobs: Jobs = None,
 ) -> None:
     """Which items or talkers would work best?"""
     begin("select", out)
@@ -138,6 +140,7 @@ def select(
             choose=_any(choose),
             k=k,
             difficulty=difficulty,
+            jobs=jobs,
             progress=progress,
         )
     finish(result, out)
@@ -163,11 +166,13 @@ def lists(
 
 
 @app.command()
-def compare(study: StudyFile, out: Out = Path("out"), seed: Seed = 0, listeners: Listeners = None) -> None:
+def compare(
+    study: StudyFile, out: Out = Path("out"), seed: Seed = 0, listeners: Listeners = None, jobs: Jobs = None
+) -> None:
     """Do the predictions match the responses?"""
     begin("compare", out)
     with progress_bar() as progress:
-        result = _study(study, listeners).compare(seed=seed, progress=progress)
+        result = _study(study, listeners).compare(seed=seed, jobs=jobs, progress=progress)
     finish(result, out)
 
 
@@ -248,10 +253,13 @@ def advantages(
     out: Out = Path("out"),
     seed: Seed = 0,
     draws: Annotated[int, typer.Option(help="Choices of talkers and sentences.")] = 48,
+    jobs: Jobs = None,
 ) -> None:
     """Do more talkers, the same talker, or more accents help?"""
     begin("advantages", out)
-    finish(aa.Study.from_file(study).advantages(seed=seed, draws=draws), out)
+    with progress_bar() as progress:
+        result = aa.Study.from_file(study).advantages(seed=seed, draws=draws, jobs=jobs, progress=progress)
+    finish(result, out)
 
 
 @app.command()
@@ -277,25 +285,30 @@ def errors(
     sheet: Annotated[str | None, typer.Option(help="A workbook's sheet, or an RData file's data frame.")] = None,
     encoding: Encoding = None,
     skip_unreadable: SkipUnreadable = False,
+    jobs: Jobs = None,
 ) -> None:
     """Align transcriptions and count each talker's errors."""
     begin("errors", out)
-    result = aa.count_errors(
-        _annotated(file, out, pattern),
-        alphabet=_any(alphabet),
-        diacritics=_any(diacritics),
-        costs=_any(costs),
-        reference=reference,
-        dictionary=dictionary,
-        text=text,
-        columns=_pairs(column, "--column"),
-        constants=_pairs(constant, "--constant"),
-        tiers=_pairs(tier, "--tier"),
-        pattern=pattern,
-        sheet=sheet,
-        encoding=encoding,
-        skip_unreadable=skip_unreadable,
-    )
+    file = _annotated(file, out, pattern)
+    with progress_bar() as progress:
+        result = aa.count_errors(
+            file,
+            alphabet=_any(alphabet),
+            diacritics=_any(diacritics),
+            costs=_any(costs),
+            reference=reference,
+            dictionary=dictionary,
+            text=text,
+            columns=_pairs(column, "--column"),
+            constants=_pairs(constant, "--constant"),
+            tiers=_pairs(tier, "--tier"),
+            pattern=pattern,
+            sheet=sheet,
+            encoding=encoding,
+            skip_unreadable=skip_unreadable,
+            jobs=jobs,
+            progress=progress,
+        )
     finish(result, out)
 
 

@@ -2,13 +2,13 @@
 
 import re
 import sys
-import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import TYPE_CHECKING, NoReturn
 
 from accentadapt.errors import listing
+from accentadapt.progress import Progress
+from accentadapt.waiting import shown_progress
 
 if TYPE_CHECKING:
     from accentadapt.result import Result
@@ -27,7 +27,8 @@ def finish(result: "Result", out: Path) -> None:
     """Save first, so that an answer on the screen always has its files."""
     from accentadapt.files.results.study_file import needed_by
 
-    saved = result.write(out)
+    with progress_bar():
+        saved = result.write(out)
     _say(result.title, "bold")
     for line in result.answer:
         _say(line)
@@ -44,27 +45,9 @@ def finish(result: "Result", out: Path) -> None:
     _say(f"Report: {out / 'report.html'}")
 
 
-@contextmanager
-def progress_bar() -> Iterator[Callable[[int, int], None]]:
-    """Show how much is done and the time left: as a bar on a terminal, and now and then as a line in a log."""
-    from rich.console import Console
-    from rich.progress import MofNCompleteColumn, Progress
-
-    console = Console(stderr=True)
-    logged = time.monotonic()
-    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
-    with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as bar:
-        task = bar.add_task("Working", total=None)
-
-        def update(done: int, total: int) -> None:
-            nonlocal logged
-            bar.update(task, completed=done, total=total)
-            left = bar.tasks[0].time_remaining
-            if not console.is_terminal and left and time.monotonic() - logged > 10:
-                logged = time.monotonic()
-                _say(f"{done:,} of {total:,} done, about {left:.0f} s left", stderr=True)
-
-        yield update
+def progress_bar() -> AbstractContextManager[Progress]:
+    """On a terminal it moves from the start, while files are read and there is nothing to count."""
+    return shown_progress(at_once=True)
 
 
 def refuse(error: Exception) -> NoReturn:

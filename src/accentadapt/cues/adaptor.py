@@ -20,6 +20,7 @@ from accentadapt.options import checked_options
 
 # Infinite confidence, as a number that no exposure can change.
 _CERTAIN = 1e30
+_MODERATE_DF = 1e4
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -144,7 +145,12 @@ class IdealAdaptor(CueListener):
         df, scale = self._predictive(self.perception.spread(self.covariances))
         squared, half_log_det = distances(x, self.means, scale)
         squared *= 1 / df
-        scores = np.log1p(squared, out=squared)
+        # log is over twice as quick as log1p, and loses digits only where df is vast.
+        if df.max() < _MODERATE_DF:
+            squared += 1
+            scores = np.log(squared, out=squared)
+        else:
+            scores = np.log1p(squared, out=squared)
         scores *= -(df + D) / 2
         scores += _log_gamma_ratio(df / 2, D) - half_log_det
         return scores

@@ -308,15 +308,12 @@ class CueListener(ABC):
 
     def _parts(self, tokens: Tokens) -> Iterator[tuple[Array | slice, Voice]]:
         """Rows to score together: one voice's if voices matter, and few enough for the cache."""
-        step = max(_CHUNK // self._cost(), min(20 * _CHUNK // self._cost(), 1024), 16)
+        for_each_token = len(self.cues) * len(self.categories)
+        step = max(_CHUNK // for_each_token, min(20 * _CHUNK // for_each_token, 2048), 16)
         if not self.knows_voices:
             return ((slice(start, start + step), STRANGER) for start in range(0, len(tokens), step))
         groups = pd.Series(voices := tokens.voices()).groupby(voices).indices.values()
         return ((rows[at : at + step], tokens.voice(rows[0])) for rows in groups for at in range(0, len(rows), step))
-
-    def _cost(self) -> int:
-        """Numbers held while scoring one token."""
-        return len(self.cues) * len(self.categories)
 
     def predict(self, test: pd.DataFrame) -> pd.DataFrame:
         """The test rows, with a column `p_<category>` for each category. A batch of listeners is averaged."""

@@ -11,6 +11,7 @@ from accentadapt.arrays import Array, batch_mean
 from accentadapt.cues.base import CueListener
 from accentadapt.cues.options import Options, Parameter
 from accentadapt.cues.prior import Prior
+from accentadapt.cues.similarity import Exemplars, LastingExemplars, Similarity, appended
 from accentadapt.cues.stream import STRANGER, Voice
 from accentadapt.cues.tokens import Tokens
 from accentadapt.errors import InputError
@@ -21,11 +22,12 @@ from accentadapt.options import checked_options
 class ExemplarListener(CueListener):
     """A category's likelihood is the mean similarity to its stored tokens, exp(−(sensitivity · d)^exponent).
 
-    d is a `minkowski` distance, in SDs within the prior's categories. Exposure adds tokens to `stored` (..., m, D),
-    each belonging to the categories by `weights` (..., J, m).
+    d is a `minkowski` distance, in SDs within the prior's categories. Each category's `earlier` tokens never change.
+    Exposure adds tokens to `heard` (..., m, D), each belonging to the categories by `weights` (..., J, m).
     """
 
-    stored: Array = field(repr=False)
+    earlier: tuple[LastingExemplars, ...] = field(repr=False)
+    heard: Array = field(repr=False)
     weights: Array = field(repr=False)
     units: Array
     sensitivity: Array
@@ -70,34 +72,36 @@ class ExemplarListener(CueListener):
             raise InputError("sensitivity and exponent must be above 0, and minkowski 1 or more.")
         tokens = prior.require_tokens("an exemplar listener")
         categories = prior.gaussians.categories
-        stored = tokens.values
-        weights = 1.0 * (tokens.category.among(categories) == np.arange(len(categories))[:, None])
-        if prior.familiar is not None:
-            # Familiar tokens take their share of each category's weight, which stays the same in all.
-            theirs = prior.familiar.category.among(categories) == np.arange(len(categories))[:, None]
-            share = np.asarray(prior.familiarity)[..., None, None] * theirs.any(axis=1, keepdims=True)
-            each = weights.sum(axis=1, keepdims=True) / np.maximum(theirs.sum(axis=1, keepdims=True), 1)
-            stored = np.concatenate([stored, prior.familiar.values])
-            weights = _append(weights * (1 - share), theirs * each * share, -1)
-        units = np.sqrt(np.diagonal(prior.gaussians.within, axis1=-2, axis2=-1))
-        similarity = {"sensitivity": np.asarray(sensitivity, float), "exponent": exponent, "minkowski": minkowski}
-        return {"stored": stored, "weights": weights, "units": units, **similarity}
+        label = tokens.category.among(categories)
+        counts = np.ones(len(tokens)) if prior.counts is None else prior.counts
+        earlier = []
+        for j, category in enumerate(categories):
+            rows = np.flatnonzero(label == j)
+            own = Exemplars(tokens.values.take(rows, axis=0), counts.take(rows, axis=-1))
+            if prior.familiar is not None and category in prior.familiar.category.present():
+                theirs = prior.familiar.values[prior.familiar.category.among([category]) == 0]
+                own = own.blended(theirs, np.asarray(prior.familiarity))
+            own = own.that_count()
+            earlier.append(LastingExemplars(own.values, own.weights))
+        return {
+            "earlier": tuple(earlier),
+            "heard": np.empty((0, len(tokens.cues))),
+            "weights": np.empty((len(categories), 0)),
+            "units": np.sqrt(np.diagonal(prior.gaussians.within, axis1=-2, axis2=-1)),
+            "sensitivity": np.asarray(sensitivity, float),
+            "exponent": exponent,
+            "minkowski": minkowski,
+        }
 
     def _learn(self, x: Array, weights: Array, voice: Voice) -> Self:
-        return replace(self, stored=_append(self.stored, x, -2), weights=_append(self.weights, weights, -1))
+        return replace(self, heard=appended(self.heard, x, -2), weights=appended(self.weights, weights, -1))
 
     def _faded(self, origin: Self, left: Array) -> Self:
-        was_heard = np.arange(self.weights.shape[-1]) >= origin.weights.shape[-1]
-        return replace(self, weights=self.weights * np.where(was_heard, left[..., None, None], 1))
-
-    def _cost(self) -> int:
-        return self.stored.shape[-2]
+        return replace(self, weights=self.weights * left[..., None, None])
 
     def gaussians(self, voice: Voice = STRANGER) -> tuple[Array, Array]:
-        shares = self.weights / self.weights.sum(axis=-1, keepdims=True)
-        means = shares @ self.stored
-        deviations = self.stored[..., None, :, :] - means[..., None, :]
-        return means, np.swapaxes(deviations * shares[..., None], -1, -2) @ deviations
+        means, covariances = zip(*(self._members(j).gaussian() for j in range(len(self.categories))))
+        return np.stack(np.broadcast_arrays(*means), axis=-2), np.stack(np.broadcast_arrays(*covariances), axis=-3)
 
     def _log_likelihood(self, x: Array, voice: Voice) -> Array:
         widening = self.perception.widening
@@ -106,31 +110,29 @@ class ExemplarListener(CueListener):
         if noise is not None:
             # Exact for a Gaussian similarity, whose variance is width²/2, and used for the others too.
             width = np.sqrt(width**2 + 2 * np.diagonal(noise, axis1=-2, axis2=-1))
+        similarity = Similarity(
+            width if widening is None else width / widening[..., None], self.exponent, self.minkowski
+        )
         scores = []
-        for j in range(len(self.categories)):
-            stored, shares = self._members(j)
+        for j, earlier in enumerate(self.earlier):
+            token = x
             if widening is not None:
-                centre = shares[..., None, :] @ stored
-                stored = centre + (stored - centre) * widening[..., None, None]
-            ours, theirs = (values / width[..., None, :] for values in (x, stored))
-            gaps = (ours[..., :, None, d] - theirs[..., None, :, d] for d in range(len(self.cues)))
-            total = sum(gap * gap if self.minkowski == 2 else np.abs(gap) ** self.minkowski for gap in gaps)
-            with np.errstate(divide="ignore"):
-                log_similarity = np.log(shares)[..., None, :] - total ** (self.exponent / self.minkowski)
-            top = log_similarity.max(axis=-1, keepdims=True)
-            scores.append(np.log(np.exp(log_similarity - top).sum(axis=-1)) + top[..., 0])
+                # To spread a category's tokens from its centre is to draw the new token toward that centre.
+                centre = self._members(j).gaussian()[0][..., None, :]
+                token = centre + (x - centre) / widening[..., None, None]
+            heard = self._heard_as(j)
+            summed = earlier.log_similarity(token, similarity)
+            if heard.weights.size:
+                summed = np.logaddexp(summed, heard.log_similarity(token, similarity))
+            scores.append(summed - np.log(earlier.worth + heard.worth)[..., None])
         return np.stack(np.broadcast_arrays(*scores), axis=-2)
 
-    def _members(self, j: int) -> tuple[Array, Array]:
-        weights = self.weights[..., j, :]
-        members = np.flatnonzero(batch_mean(weights, 1))
-        return self.stored[..., members, :], weights[..., members] / weights.sum(axis=-1, keepdims=True)
+    def _heard_as(self, j: int) -> Exemplars:
+        return Exemplars(self.heard, self.weights[..., j, :]).that_count()
+
+    def _members(self, j: int) -> Exemplars:
+        return self.earlier[j].joined(self._heard_as(j))
 
     def _draw(self, j: int, n: int, rng: np.random.Generator, voice: Voice) -> Array:
-        stored, shares = self._members(j)
-        return rng.choice(batch_mean(stored, 2), n, p=batch_mean(shares, 1))
-
-
-def _append(old: Array, new: Array, axis: int) -> Array:
-    batch = np.broadcast_shapes(old.shape[:-2], new.shape[:-2])
-    return np.concatenate([np.broadcast_to(part, (*batch, *part.shape[-2:])) for part in (old, new)], axis=axis)
+        members = self._members(j)
+        return rng.choice(batch_mean(members.values, 2), n, p=batch_mean(members.shares, 1))

@@ -66,8 +66,10 @@ class Gaussians:
             )
         weights = np.where(own, 1 / np.maximum(n - 1, 1), (pool_talkers / np.maximum(pool_df, 1))[:, None])
         weights /= (own.sum(axis=1) + pool_talkers)[:, None]
-        scaled = (x - centres.reshape(-1, D)[cell]) * np.sqrt(weights).ravel()[cell, None]
-        by_category = np.split(scaled[np.argsort(label.astype(np.int16), kind="stable")], np.cumsum(n.sum(axis=1))[:-1])
+        scaled = x - centres.reshape(-1, D).take(cell, axis=0)
+        scaled *= np.sqrt(weights).take(cell)[:, None]
+        in_order = scaled.take(np.argsort(label.astype(np.int16), kind="stable"), axis=0)
+        by_category = np.split(in_order, np.cumsum(n.sum(axis=1))[:-1])
         covariances = np.stack([rows.T @ rows for rows in by_category])
         check_spread(cues, [f"category {quoted(c)}" for c in categories], means, covariances)
         return cls(cues, categories, means, covariances)
@@ -117,7 +119,9 @@ def check_spread(cues: Sequence[str], groups: Sequence[str], means: Array, covar
     for j, d in np.argwhere(sd <= 1e-10 * np.abs(means)):
         raise InputError(f"cue {quoted(cues[d])} is constant in {groups[j]}. Leave it out of the cues.")
     correlations = covariances / sd[:, :, None] / sd[:, None, :]
-    for j in np.flatnonzero(np.linalg.eigvalsh(correlations)[:, 0] < 1e-10).tolist():
+    # The least eigenvalue is over a third of the determinant, which is far quicker to get.
+    doubtful = np.flatnonzero(np.linalg.det(correlations) < 3e-10)
+    for j in doubtful[np.linalg.eigvalsh(correlations[doubtful])[:, 0] < 1e-10].tolist():
         loadings = np.abs(np.linalg.eigh(correlations[j])[1][:, 0])
         raise InputError(
             f"the cues {listing(np.array(cues)[loadings > 1e-3])} are collinear in {groups[j]}: one follows "
@@ -132,8 +136,10 @@ def distances(x: Array, means: Array, covariances: Array) -> tuple[Array, Array]
         return _distances_by_entry(x, means, covariances)
     factor = np.linalg.cholesky(covariances)
     whiten = np.linalg.inv(factor)
-    z = whiten @ np.swapaxes(x, -1, -2)[..., None, :, :] - whiten @ means[..., None]
     half_log_det = np.log(np.diagonal(factor, axis1=-2, axis2=-1)).sum(axis=-1, keepdims=True)
+    if x.ndim == 2 and len(x) > 50 and covariances.size > 4 * D**3:
+        return _as_polynomials(x, means, whiten), half_log_det
+    z = whiten @ np.swapaxes(x, -1, -2)[..., None, :, :] - whiten @ means[..., None]
     return np.einsum("...dn,...dn->...n", z, z), half_log_det
 
 
@@ -173,3 +179,18 @@ def _shared_tokens(x: Array, means: Array, factor: Mapping[tuple[int, int], Arra
     z = whiten.reshape(D, D + 1, -1).swapaxes(1, 2) @ np.vstack([x.T, np.ones(len(x))])
     z = z.reshape(D, *whiten.shape[2:], len(x))
     return np.einsum("d...,d...->...", z, z)
+
+
+def _as_polynomials(x: Array, means: Array, whiten: Array) -> Array:
+    """A squared distance is a quadratic in the cues. With many categories and cues, that form is the least work."""
+    D = x.shape[-1]
+    # Digits are lost with the square of the distance from the origin, so it is put among the categories.
+    origin = np.median(means.reshape(-1, D), axis=0)
+    offsets = whiten @ (origin - means)[..., None]
+    affine = np.concatenate([np.broadcast_to(whiten, (*offsets.shape[:-1], D)), offsets], axis=-1)
+    form = np.swapaxes(affine, -1, -2) @ affine
+    first, second = np.triu_indices(D + 1)
+    coefficients = form[..., first, second] * np.where(first == second, 1, 2)
+    cues = np.vstack([(x - origin).T, np.ones(len(x))])
+    squared = coefficients.reshape(-1, len(first)) @ (cues[first] * cues[second])
+    return np.abs(squared, out=squared).reshape(*form.shape[:-2], len(x))

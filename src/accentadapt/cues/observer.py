@@ -66,8 +66,10 @@ class IdealObserver(FixedListener):
         learned = Gaussians.of_talkers(
             self.cues, tuple(self.categories[j] for j in replaced), x, position, talker.codes
         )
-        means = self.means.copy()
-        covariances = self.covariances.copy()
+        # If nothing is left of the prior, the members of a batch have become one.
+        kept = learned if len(replaced) == len(self.categories) else self
+        means = kept.means.copy()
+        covariances = kept.covariances.copy()
         means[..., replaced, :] = learned.means
         covariances[..., replaced, :, :] = learned.covariances
         return replace(self.hear(stream), means=means, covariances=covariances, _heard=(x, label, talker))

@@ -15,12 +15,18 @@ from accentadapt.errors import InputError
 
 @dataclass(frozen=True, eq=False)
 class Prior:
-    """Its categories and, unless those were stated, its labelled tokens. `familiarity` is `familiar`'s share."""
+    """Its categories and, unless those were stated, its labelled tokens. `familiarity` is `familiar`'s share.
+
+    A batch of resamples has the same tokens. Its `counts` (members, tokens) say how often each was drawn, and its
+    `centres` (members, D) are the means over the talkers who were drawn.
+    """
 
     gaussians: Gaussians
     tokens: Tokens | None = None
     familiar: Tokens | None = None
     familiarity: Parameter = 0.0
+    counts: Array | None = None
+    centres: Array | None = None
 
     @classmethod
     def of(cls, tokens: Tokens) -> Self:
@@ -39,10 +45,11 @@ class Prior:
         """μ₀ for normalization: the mean of the talkers' cue means, or of the stated categories' means."""
         if self.tokens is None:
             return self.gaussians.means.mean(axis=-2)
+        own = over_talkers(self.tokens.values, self.tokens.talker.codes) if self.centres is None else self.centres
         if self.familiar is None:
-            return _over_talkers(self.tokens)
+            return own
         share = np.asarray(self.familiarity)[..., None]
-        return (1 - share) * _over_talkers(self.tokens) + share * _over_talkers(self.familiar)
+        return (1 - share) * own + share * over_talkers(self.familiar.values, self.familiar.talker.codes)
 
     def require_tokens(self, listener: str) -> Tokens:
         if self.tokens is None:
@@ -50,6 +57,7 @@ class Prior:
         return self.tokens
 
 
-def _over_talkers(tokens: Tokens) -> Array:
-    talkers, talker = np.unique(tokens.talker.codes, return_inverse=True)
-    return group_means(talker, tokens.values, len(talkers)).mean(axis=0)
+def over_talkers(values: Array, talker: Array) -> Array:
+    """The mean of the talkers' own means."""
+    sizes = np.bincount(talker)
+    return group_means(talker, values, len(sizes))[sizes > 0].mean(axis=0)

@@ -10,12 +10,9 @@ from accentadapt.kinds.base import Kind
 from accentadapt.kinds.cues.kind import Cues
 from accentadapt.kinds.recordings.kind import Recordings
 from accentadapt.kinds.segments.kind import Segments
-from accentadapt.progress import Progress
 
 
-def open_kind(
-    spec: StudySpec, folder: Path, seed: int, lenders: Sequence[Lender] = (), progress: Progress | None = None
-) -> Kind:
+def open_kind(spec: StudySpec, folder: Path, seed: int, lenders: Sequence[Lender] = ()) -> Kind:
     """Read the table of evidence that the study has. This is the only place that asks which it is."""
     for lender in lenders:
         if lender.spec.evidence != spec.evidence:
@@ -24,7 +21,7 @@ def open_kind(
                 "other's place."
             )
     if spec.recordings is not None:
-        return Recordings(spec, folder, lenders, progress)
+        return Recordings(spec, folder, lenders)
     if spec.transcriptions is not None:
         return Segments(spec, folder, lenders)
     return Cues(spec, folder, seed, lenders)

@@ -10,8 +10,9 @@ from accentadapt.arrays import Floats, Integers, Mask
 from accentadapt.design.recipes import Recipe
 from accentadapt.design.schedule import EXPOSURE, TEST, Schedule
 from accentadapt.errors import about, quoted
-from accentadapt.kinds.base import Kind
+from accentadapt.kinds.base import Kind, Plausible
 from accentadapt.listener import Listener
+from accentadapt.progress import counted_off, in_threads
 from accentadapt.trials import Trials
 
 # Where the order is random, a prediction is the mean over this many orders.
@@ -127,11 +128,16 @@ class Forecast:
             # These few orders are a little off the mean of all orders, by about as much for every listener.
             correction = 0 if orders == 1 else self.of(itself) - run(itself).mean(axis=0)
             size = sum(map(len, run.trials.lists))
-            for listener, draws in self.kind.plausible(recipe, count, seed, size):
-                predicted = run(listener)
+
+            def predict(plausible: Plausible) -> Floats:
+                predicted = run(plausible.listener)
                 if orders > 1:
                     predicted += correction
-                yield np.broadcast_to(predicted, (draws, *predicted.shape[1:]))
+                return np.broadcast_to(predicted, (plausible.draws, *predicted.shape[1:]))
+
+            # A user's own listener may not be safe in threads.
+            each = in_threads if recipe.own is None else map
+            yield from counted_off(each(predict, self.kind.plausible(recipe, count, seed, size)), count, len)
 
     def _planned(self, orders: int, played: Mask) -> Run:
         is_answered = self._trials.answered

@@ -10,6 +10,7 @@ from accentadapt.options import known_options
 from accentadapt.papers.hosier_bicknell import hosier_bicknell
 from accentadapt.papers.hosier_bicknell_listeners import is_an_experiment, on_real_listeners
 from accentadapt.papers.tan2021 import tan2021
+from accentadapt.waiting import watched
 
 _PAPERS = {"tan2021": tan2021, "hosier-bicknell": hosier_bicknell}
 
@@ -44,7 +45,8 @@ def reproduce(
         raise InputError(
             f"there is no paper {quoted(name)}.{nearest(name, _PAPERS)} The papers are {listing(_PAPERS)}."
         )
-    runner = aa.Runner(jobs, scheduler, checkpoints, progress)
-    if name == "hosier-bicknell" and data is not None and is_an_experiment(Path(data)):
-        return on_real_listeners(Path(data), seed, runner)
-    return _PAPERS[name](None if data is None else Path(data), seed, runner)
+    with watched(progress, jobs) as shown:
+        runner = aa.Runner(jobs, scheduler, checkpoints, shown)
+        if name == "hosier-bicknell" and data is not None and is_an_experiment(Path(data)):
+            return on_real_listeners(Path(data), seed, runner)
+        return _PAPERS[name](None if data is None else Path(data), seed, runner)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from math import ceil, log, pi, sqrt
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import ndtri
@@ -15,6 +16,10 @@ MAX_POINTS = 100_000
 _TILE_SDS = 25
 _NEGLIGIBLE = -360.0
 _TILE_POINTS = 1024
+_IN_CACHE = 40_000
+# Central differences of the eighth order, for the first and second derivative (Fornberg 1988).
+_SLOPE = np.array([3, -32, 168, -672, 0, 672, -168, 32, -3]) / 840
+_CURVATURE = np.array([-9, 128, -1008, 8064, -14350, 8064, -1008, 128, -9]) / 5040
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,6 +45,17 @@ class Grid:
         top = log_f.max(axis=-1, keepdims=True)
         return np.log(np.exp(np.maximum(log_f - top, -60)).sum(axis=-1) * self.step) + top[..., 0]
 
+    def blurring_rate(self, log_f: Array) -> Array:
+        """How fast log f would grow with the variance of a further blur: f″/2f, by the heat equation.
+
+        It is wrong within four points of an end, where no posterior has any mass.
+        """
+        from scipy.ndimage import correlate1d
+
+        slope = correlate1d(log_f, _SLOPE / self.step, mode="nearest")
+        curvature = correlate1d(log_f, _CURVATURE / self.step**2, mode="nearest")
+        return (curvature + slope**2) / 2
+
     def quantiles(self, log_density: Array, levels: Array) -> Array:
         """(rows, levels). Interpolating on the probit scale is exact for a Gaussian, however coarse the grid."""
         p = np.exp(np.maximum(log_density - self.integral(log_density)[:, None], -60)) * self.step
@@ -62,29 +78,50 @@ def blur(log_f: Array, source: Grid, target: Grid, variance: float) -> Array:
         return log_f
     blurred = np.empty((len(log_f), len(target)))
     for to in _tiles(target, variance):
-        x = target.points[to]
-        total = None
-        for of in _tiles(source, variance):
-            y = source.points[of]
-            dx = x - x.mean()
-            dy = y - y.mean()
-            c = y.mean() - x.mean()
-            tilted = log_f[:, of] - c * dy / variance
-            top = tilted.max(axis=1, keepdims=True)
-            tilted -= top
-            np.exp(np.maximum(tilted, _NEGLIGIBLE, out=tilted), out=tilted)
-            part = np.log(tilted @ np.exp((dy[:, None] - dx) ** 2 / (-2 * variance)))
-            part += top
-            part += (c * dx - c * c / 2) / variance + log(source.step / sqrt(2 * pi * variance))
-            total = part if total is None else _log_add(total, part)
-        blurred[:, to] = total
+        steps = [_Step.between(source, of, target.points[to], variance) for of in _tiles(source, variance)]
+        rows = max(_IN_CACHE // max(len(source), len(steps[0].by_target)), 1)
+        for start in range(0, len(log_f), rows):
+            blurred[start : start + rows, to] = _summed(log_f[start : start + rows], steps)
     return blurred
 
 
-def _log_add(a: Array, b: Array) -> Array:
-    # Several times faster than np.logaddexp, which NumPy does not vectorise.
-    top = np.maximum(a, b)
-    return top + np.log(1 + np.exp(np.maximum(np.minimum(a, b) - top, -40)))
+class _Step(NamedTuple):
+    """The Gaussian from one tile of the source to one of the target: a `kernel`, and the logs of its two factors."""
+
+    tile: slice
+    kernel: Array
+    by_source: Array
+    by_target: Array
+
+    @classmethod
+    def between(cls, source: Grid, tile: slice, x: Array, variance: float) -> "_Step":
+        y = source.points[tile]
+        dx = x - x.mean()
+        dy = y - y.mean()
+        c = y.mean() - x.mean()
+        kernel = np.exp((dy[:, None] - dx) ** 2 / (-2 * variance))
+        by_target = (c * dx - c * c / 2) / variance + log(source.step / sqrt(2 * pi * variance))
+        return cls(tile, kernel, -c * dy / variance, by_target)
+
+
+def _summed(log_f: Array, steps: list[_Step]) -> Array:
+    """Each step gives a part and the log of its scale. They are added at the largest scale, which takes one log."""
+    parts = []
+    scales = []
+    for step in steps:
+        tilted = log_f[:, step.tile] + step.by_source
+        top = tilted.max(axis=1, keepdims=True)
+        tilted -= top
+        np.exp(np.maximum(tilted, _NEGLIGIBLE, out=tilted), out=tilted)
+        parts.append(tilted @ step.kernel)
+        scales.append(top + step.by_target)
+    total = parts[0]
+    scale = scales[0]
+    for part, own in zip(parts[1:], scales[1:]):
+        smaller = np.exp(np.maximum(-np.abs(own - scale), _NEGLIGIBLE))
+        total = np.where(own > scale, part + smaller * total, total + smaller * part)
+        scale = np.maximum(scale, own)
+    return np.log(total) + scale
 
 
 def _tiles(grid: Grid, variance: float) -> list[slice]:

@@ -14,7 +14,7 @@ from scipy.special import gammaln, wrightomega
 from accentadapt.arrays import Array
 from accentadapt.errors import InputError
 from accentadapt.segments.counts import summing
-from accentadapt.segments.grids import Grid
+from accentadapt.segments.grids import Grid, blur
 
 SMALLEST_VARIANCE = 0.001
 LARGEST_VARIANCE = 100.0
@@ -104,11 +104,10 @@ class Grids(NamedTuple):
         upper = [v0, v1 or v0, v2 or v1 or v0]
         d = (tree.counts.max(axis=0) + more).max()
         amount = max((tree.amounts.max(axis=0) + longer).max(), 1e-6)
-        expected = float(wrightomega(np.log(upper[2] * amount) + top + upper[2] * d).real) / upper[2]
         sharpness = [
             curvature(len(per_accent), v1, (per_accent.sum(axis=0) + more).max(), upper[0]),
             curvature(np.bincount(tree.accent).max(), v2, (per_accent.max(axis=0) + more).max(), upper[1]),
-            (expected + 1 / upper[2]) / _PER_SD**2 + _WALL,
+            float(_talker_sharpness(d, amount, top, upper[2])),
         ]
         spreads = np.sqrt(np.cumsum([v0, v1, v2]))
         # Talkers without errors can push the levels above them down by a few of their own SDs.
@@ -119,3 +118,25 @@ class Grids(NamedTuple):
         )
         accent = accent if v2 else talker
         return cls(overall if v1 else accent, accent, talker)
+
+    def from_talkers(self, counts: Array, amounts: Array, variance: float) -> Array:
+        """log p(count | the accent's rate), on the accent's grid, for each of the counts with its amount.
+
+        The talkers' grid is fine enough for the largest count. The many small ones need only some of its points.
+        """
+        if not variance:
+            return log_poisson(counts, amounts, self.talker)
+        sharpness = _talker_sharpness(counts, np.maximum(amounts, 1e-6), self.accent.points[-1], variance)
+        strides = 2 ** np.maximum(-np.log2(sharpness * self.talker.step**2) / 2, 0).astype(int)
+        messages = np.empty((len(counts), len(self.accent)))
+        for stride in np.unique(strides):
+            own = strides == stride
+            grid = Grid(self.talker.points[::stride], self.talker.step * stride)
+            messages[own] = blur(log_poisson(counts[own], amounts[own], grid), grid, self.accent, variance)
+        return messages
+
+
+def _talker_sharpness(counts: Array | float, amounts: Array | float, top: float, variance: float) -> Array:
+    """1/step² for a talker's log rate, if the accent's is no higher than `top`."""
+    expected = wrightomega(np.log(variance * amounts) + top + variance * counts).real / variance
+    return (expected + 1 / variance) / _PER_SD**2 + _WALL

@@ -15,6 +15,7 @@ from accentadapt.errors import InputError, listing, quoted
 from accentadapt.kinds.segments.kind import Segments
 from accentadapt.kinds.segments.pooling import Passages, pools
 from accentadapt.phrases import number
+from accentadapt.progress import counted_off, in_processes
 from accentadapt.trials import Trials
 
 ADVANTAGES = {
@@ -23,6 +24,7 @@ ADVANTAGES = {
     "accent variability": ("multi-accent", "single-accent"),
 }
 # As in the paper, where the corpus allows.
+_SHARE = 4
 _TALKERS = 5
 _SENTENCES = 16
 
@@ -104,10 +106,13 @@ def advantages(experiment: Experiment, draws: int) -> Findings:
     sampler = Sampler(kind.rows)
     listeners = {recipe.name: kind.naive_listener(recipe) for recipe in kind.recipes}
     pooling = {name: pools(listener, kind.rows[:1]) for name, listener in listeners.items()}
-    rows = []
-    for draw, choice in enumerate(sampler.choices(draws, np.random.default_rng(experiment.seed)), start=1):
+    choices = list(enumerate(sampler.choices(draws, np.random.default_rng(experiment.seed)), start=1))
+
+    def differences(numbered: tuple[int, Choice]) -> list[tuple[str, str, int, str, float]]:
+        draw, choice = numbered
         # Listeners who are asked alike share the lists, and so the counting.
         lists = {pooled: _lists(kind.rows, choice, pooled) for pooled in set(pooling.values())}
+        rows = []
         for name, listener in listeners.items():
             trials = lists[pooling[name]]
             by_list = kind.run(listener, trials)[0, 0].reshape(len(trials.lists), -1).sum(axis=1)
@@ -115,6 +120,13 @@ def advantages(experiment: Experiment, draws: int) -> Findings:
             for advantage, (better, worse) in ADVANTAGES.items():
                 if better in log_p:
                     rows.append((name, advantage, draw, choice.talker, log_p[better] - log_p[worse]))
+        return rows
+
+    # The corpus is copied for each share, so there are few of them. A user's own listener may not bear copying.
+    shares = [choices[start : start + _SHARE] for start in range(0, draws, _SHARE)]
+    cores = 1 if any(recipe.own is not None for recipe in kind.recipes) else None
+    found = in_processes(lambda share: list(map(differences, share)), shares, cores)
+    rows = [row for share in counted_off(found, draws, len) for own in share for row in own]
     if not rows:
         raise InputError("too few talkers have enough sentences for the advantages. Even out the corpus.")
     each = pd.DataFrame(rows, columns=["listener", "advantage", "draw", "talker", "difference"])

@@ -1,19 +1,16 @@
 """Making a cue study's listeners: from its prior, from resamples of it, or from a fit's draws."""
 
-from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
 from functools import cached_property, partial
-from itertools import islice, tee
+from itertools import islice
 from pathlib import Path
-from typing import TypeVar
 
 import numpy as np
 import pandas as pd
 
 from accentadapt.arrays import Floats, Integers
-from accentadapt.cues.adaptor import IdealAdaptor
 from accentadapt.cues.gaussians import Gaussians
-from accentadapt.cues.observer import FixedListener
 from accentadapt.cues.parameters import FreeParameters, with_beliefs
 from accentadapt.cues.prior import Prior
 from accentadapt.cues.tokens import Tokens
@@ -24,17 +21,16 @@ from accentadapt.kinds.cues.crowd import Crowds
 from accentadapt.kinds.cues.free import FreeCues
 from accentadapt.kinds.cues.models import CUE_MODELS
 from accentadapt.kinds.cues.own_correction import OwnCorrection
+from accentadapt.kinds.cues.resamples import Resamples
 from accentadapt.kinds.draws import read_draws
 from accentadapt.listener import BatchedListener, Listener
 from accentadapt.stats.lattice import even_sample
-from accentadapt.stats.resampling import NestedBootstrap
-
-T = TypeVar("T")
 
 # These have a value from the prior, even where the study gives none.
 _ALWAYS_SET = ("means", "covariances", "category_priors")
 _NOT_OPTIONS = (*Fittable.model_fields, "by_participant", "leeway", "correction")
-_MOST_REDRAWS = 200
+# A batch of exemplar listeners holds a weight for each member and stored token.
+_MOST_STORED = 50_000
 _AVERAGED_DRAWS = 200
 # So many people stand for all participants, under each draw of their spread.
 _CROWD = 32
@@ -57,7 +53,7 @@ class CueListeners:
     centre: pd.Series | None = None
     own_columns: dict[str, str] | None = None
     hashes: dict[Path, str] = field(default_factory=dict)
-    _gaussians_by_seed: dict[int, Iterator[Gaussians]] = field(default_factory=dict)
+    _resamples_by_seed: dict[int, Resamples] = field(default_factory=dict)
     _draws: dict[tuple[str, ...], pd.DataFrame] = field(default_factory=dict)
 
     @cached_property
@@ -98,6 +94,8 @@ class CueListeners:
         """A fit's draws, or else listeners from resampling the prior's talkers, and their tokens within category."""
         if recipe.has_participants:
             batch = max(batch // _CROWD, 1)
+        if recipe.model == "exemplar" and self.rows is not None:
+            batch = int(np.clip(_MOST_STORED // len(self.tokens), 1, batch))
         sizes = [min(batch, count - start) for start in range(0, count, batch)]
         if not self.varies(recipe):
             yield Plausible(self.make(recipe), count)
@@ -107,17 +105,14 @@ class CueListeners:
             order = (seed % 2 * (total // 2) + np.arange(count)) % total
             for rows in np.split(order, np.cumsum(sizes)[:-1]):
                 yield Plausible(self._on_average(recipe, rows), len(rows))
-        elif _needs_only_gaussians(recipe):
-            resampled = self._resampled_gaussians(seed)
-            for size in sizes:
-                drawn = list(islice(resampled, size))
-                means = np.stack([gaussians.means for gaussians in drawn])
-                covariances = np.stack([gaussians.covariances for gaussians in drawn])
-                stacked = replace(drawn[0], means=means, covariances=covariances)
-                yield Plausible(self._build(recipe, prior=replace(self.prior, gaussians=stacked)), size)
-        else:
-            listeners = self._resampled(seed, lambda rows, talker: self._from(recipe, self._stretched, rows, talker))
+        elif not _runs_as_batch(recipe):
+            resamples = self._resamples(seed)
+            listeners = resamples.each(lambda rows, talker: self._from(recipe, resamples.tokens, rows, talker))
             yield from (Plausible(listener, 1) for listener in islice(listeners, count))
+        else:
+            with_tokens = recipe.model == "exemplar" or "normalization" in recipe.parameters
+            for prior in self._resamples(seed).priors(sizes, with_tokens):
+                yield Plausible(self._build(recipe, prior=prior), len(prior.gaussians.means))
 
     def halved(self, recipe: Recipe, rng: np.random.Generator) -> list[Listener]:
         """The prior is halved within talker and category."""
@@ -156,46 +151,12 @@ class CueListeners:
     def _familiar(self) -> Tokens | None:
         return None if self.familiar is None else Tokens.of(self.familiar, self.cues)
 
-    @cached_property
-    def _stretched(self) -> Tokens:
-        return self.tokens.stretched()
-
-    def _resampled_gaussians(self, seed: int) -> Iterator[Gaussians]:
+    def _resamples(self, seed: int) -> Resamples:
         """Every listener meets the same resamples, so the last seed's are kept."""
-        gaussians = self.prior.gaussians
-        label = self.tokens.category.among(gaussians.categories)
-
-        def estimate(rows: Integers, talker: Integers) -> Gaussians:
-            is_labelled = label[rows] >= 0
-            rows = rows[is_labelled]
-            values = self._stretched.values[rows]
-            return Gaussians.of_talkers(gaussians.cues, gaussians.categories, values, label[rows], talker[is_labelled])
-
-        kept, again = tee(self._gaussians_by_seed.get(seed) or self._resampled(seed, estimate))
-        self._gaussians_by_seed.clear()
-        self._gaussians_by_seed[seed] = kept
-        return again
-
-    def _resampled(self, seed: int, use: Callable[[Integers, Integers], T]) -> Iterator[T]:
-        """Endlessly, what `use` makes of a resample's rows and talkers."""
-        category = self.tokens.category
-        rng = np.random.default_rng([seed, 1])
-        bootstrap = NestedBootstrap(self.tokens.talker.codes, category.codes)
-        needed = set(category.present()) - {""}
-        failures = 0
-        while failures < _MOST_REDRAWS:
-            rows, talker = bootstrap.draw(rng)
-            failures += 1
-            # A draw can miss a category, or repeat too few tokens to span the cues.
-            if needed - set(category.take(rows).present()):
-                continue
-            try:
-                made = use(rows, talker)
-            except InputError:
-                continue
-            failures = 0
-            yield made
-        raise InputError("the prior has too few different tokens to be resampled. Add tokens, or use fewer cues.")
+        if seed not in self._resamples_by_seed:
+            self._resamples_by_seed.clear()
+            self._resamples_by_seed[seed] = Resamples(self.tokens.stretched(), self.prior.gaussians, seed)
+        return self._resamples_by_seed[seed]
 
     def _parameters(self, recipe: Recipe) -> FreeParameters:
         given = recipe.parameters
@@ -228,8 +189,8 @@ class CueListeners:
         return self._draws[key]
 
 
-def _needs_only_gaussians(recipe: Recipe) -> bool:
-    """Then many resamples can run as one batch."""
-    if recipe.own is not None or "normalization" in recipe.parameters:
+def _runs_as_batch(recipe: Recipe) -> bool:
+    """Whether many resamples of the prior can be one listener."""
+    if recipe.own is not None or recipe.model == "talkers":
         return False
-    return issubclass(CUE_MODELS[recipe.model].listener, FixedListener | IdealAdaptor)
+    return recipe.model != "observer" or "normalization" not in recipe.parameters

@@ -16,7 +16,7 @@ from accentadapt.files.cache import Cache, key_of
 from accentadapt.kinds.recordings.encoding import Encoder, Sound
 from accentadapt.kinds.recordings.table import read_recordings
 from accentadapt.kinds.recordings.vocabulary import Vocabulary
-from accentadapt.progress import Progress
+from accentadapt.progress import counted_off
 from accentadapt.speech.hearing import Heard, Spoken, hear
 from accentadapt.speech.lexicon import Lexicon
 from accentadapt.speech.phones import PhoneSpace
@@ -41,7 +41,6 @@ class Recorded:
         source: RecordingSource,
         folder: Path,
         native: Clauses | None,
-        progress: Progress | None = None,
         others: Collection[str] = (),
         kept: Collection[str] = (),
     ) -> None:
@@ -49,12 +48,11 @@ class Recorded:
         self.rows = self.table.frame
         with about("prior"):
             self.is_native = matching(self.rows, native or [])
-        self.encoder = Encoder(source, folder, progress)
+        self.encoder = Encoder(source, folder)
         self.vocabulary = Vocabulary(source, folder)
         self.sounds: list[Sound] = []
         self.words: list[list[Spoken]] = []
         self._read(paths)
-        self._progress = progress
         self._heard: dict[int, Heard] = {}
 
     def _read(self, paths: Sequence[Path]) -> None:
@@ -114,8 +112,8 @@ class Recorded:
         return pd.MultiIndex.from_frame(self.rows[_NAMING])
 
     def __getstate__(self) -> dict[str, object]:
-        """Another process has no use for what is left out, and could not show progress."""
-        return {name: value for name, value in vars(self).items() if name != "_lexicon"} | {"_progress": None}
+        """Another process has no use for what is left out."""
+        return {name: value for name, value in vars(self).items() if name != "_lexicon"}
 
     # The phones
 
@@ -235,10 +233,7 @@ class Recorded:
             # The phones come first, since they may be refused, and encoding takes long.
             assert self.space
             self.encoder.encode([self.sounds[row] for row in rows])
-        for done, row in enumerate(rows, start=1):
-            yield row
-            if self._progress:
-                self._progress(done, len(rows))
+        return counted_off(rows, len(rows))
 
     def _refuse_too_short(self, rows: list[int]) -> None:
         if rows:

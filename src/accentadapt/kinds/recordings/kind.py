@@ -24,7 +24,6 @@ from accentadapt.kinds.recordings.listener import WordListener
 from accentadapt.kinds.recordings.models import WORD_MODELS, FreeWords
 from accentadapt.kinds.recordings.verdict import UNCHECKED_EFFECT, recording_verdict, what_was_checked
 from accentadapt.listener import Listener
-from accentadapt.progress import Progress
 from accentadapt.stats.resampling import jackknife_limits
 from accentadapt.tasks import Task
 from accentadapt.tasks.recognition import Recognition
@@ -42,16 +41,14 @@ class Recordings(Kind):
     digits = 3
     unchecked_effect = UNCHECKED_EFFECT
 
-    def __init__(
-        self, spec: StudySpec, folder: Path, lenders: Sequence[Lender] = (), progress: Progress | None = None
-    ) -> None:
+    def __init__(self, spec: StudySpec, folder: Path, lenders: Sequence[Lender] = ()) -> None:
         assert spec.recordings is not None
         self.source = spec.recordings
         self.recipes = recipes_of(spec, lenders, WORD_MODELS)
         self._folder = folder
         self._draws_read: dict[Path, str] = {}
         native = spec.prior.where if spec.prior else None
-        self.recorded = Recorded(self.source, folder, native, progress, spec.selecting_columns(), spec.columns_named())
+        self.recorded = Recorded(self.source, folder, native, spec.selecting_columns(), spec.columns_named())
         self.rows = self.recorded.rows
         self.prior_rows = self.recorded.is_native
         if len(twice := self.rows[self.rows.duplicated(_RECORDING)]):

@@ -53,16 +53,37 @@ class Reader:
     def __init__(self, notation: Notation, dictionaries: Sequence[Dictionary], texts: Iterable[str]) -> None:
         self._notation = notation
         self._dictionaries = dictionaries
-        self._parsed: Callable[..., list[Word]] = cache(self._parse)
-        self._target = cache(self._find_target)
-        self._looked_up = cache(self._look_up)
-        self._notation_of = cache(self._dictionarys_notation)
-        self._with_units = cache(lambda units: replace(notation, units=(*notation.units, *units)))
+        self._start_caches()
         # The longer segments that the corpus's own spacing shows, such as aj.
         self._spaced_segments: set[str] = set()
         for text in texts if notation.alphabet != "arpabet" else ():
             with suppress(InputError):
                 self._spaced_segments.update(self._longer(self._parsed(text)) if " " in text else ())
+
+    def _start_caches(self) -> None:
+        self._parsed: Callable[..., list[Word]] = cache(self._parse)
+        self._target = cache(self._find_target)
+        self._looked_up = cache(self._look_up)
+        self._notation_of = cache(self._dictionarys_notation)
+        self._with_units = cache(lambda units: replace(self._notation, units=(*self._notation.units, *units)))
+
+    def __getstate__(self) -> tuple[Notation, Sequence[Dictionary], set[str]]:
+        """Caches cannot be sent to another process."""
+        return self._notation, self._dictionaries, self._spaced_segments
+
+    def __setstate__(self, state: tuple[Notation, Sequence[Dictionary], set[str]]) -> None:
+        self._notation, self._dictionaries, self._spaced_segments = state
+        self._start_caches()
+
+    def each(self, rows: Sequence[tuple[str, ...]]) -> list[list[SaidWord] | InputError]:
+        """The words of each row, or what is wrong with it. A row is its `Cells` and then any fault that is known."""
+        found: list[list[SaidWord] | InputError] = []
+        for *cells, problem in rows:
+            try:
+                found.append(InputError(problem) if problem else self.words(Cells(*cells)))
+            except InputError as error:
+                found.append(error)
+        return found
 
     def words(self, cells: Cells) -> list[SaidWord]:
         spacings: dict[str, Spacing] = dict.fromkeys(cells.by_interval.split(), "segments")

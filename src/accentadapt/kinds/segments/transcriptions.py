@@ -3,6 +3,7 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cache, partial
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -19,7 +20,8 @@ from accentadapt.files.phone_tiers import ABOUT_ROWS, BASIS, BY_INTERVAL, FILE, 
 from accentadapt.files.speakers import LABELLED_BY, UNKNOWN_SOUNDS, model_labelled_note
 from accentadapt.files.tables import as_text, require_filled
 from accentadapt.kinds.segments.annotated import annotated_rows
-from accentadapt.kinds.segments.reader import Cells, Reader, SaidWord, UnknownWords
+from accentadapt.kinds.segments.reader import Reader, SaidWord, UnknownWords
+from accentadapt.progress import counted_off, in_processes
 from accentadapt.segments.alignment import align, errors_in, unit_costs
 from accentadapt.segments.alphabets import is_arpabet
 from accentadapt.segments.counts import check_accents
@@ -31,6 +33,9 @@ from accentadapt.segments.symbols import Alphabet, Notation, Word
 _NOT_TRANSCRIBED = NOT_GIVEN - {"nan"}
 # MFA ends the English diphthongs in glides.
 _WITH_GLIDES = {"aɪ": "aj", "aʊ": "aw", "eɪ": "ej", "oʊ": "ow", "ɔɪ": "ɔj"}
+# Rows go to the cores in about so many shares.
+_SHARES = 30
+_LEAST_SHARE = 20
 _MOST_LISTED = 40
 
 
@@ -153,16 +158,16 @@ def _align_rows(frame: pd.DataFrame, source: TranscriptionSource, reader: Reader
     words: list[SaidWord] = []
     sizes = np.zeros(len(distinct), dtype=np.intp)
     problems: dict[int, InputError] = {}
-    for number, (*cells, problem) in enumerate(distinct):
-        try:
-            if problem:
-                raise InputError(problem)
-            own = reader.words(Cells(*cells))
-        except InputError as error:
-            problems[number] = error
-            continue
-        words += own
-        sizes[number] = len(own)
+    rows = list(distinct)
+    size = max(len(rows) // _SHARES, _LEAST_SHARE)
+    shares = [rows[start : start + size] for start in range(0, len(rows), size)]
+    read = counted_off(in_processes(reader.each, shares), len(rows), len)
+    for number, own in enumerate(chain.from_iterable(read)):
+        if isinstance(own, InputError):
+            problems[number] = own
+        else:
+            words += own
+            sizes[number] = len(own)
     if problems:
         is_faulty = np.isin(code, list(problems))
         report = _report(frame[is_faulty], [problems[number] for number in code[is_faulty]])

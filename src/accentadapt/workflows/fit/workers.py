@@ -77,7 +77,8 @@ class Workers:
 
         helpers: list[Future[None]] = []
         while taken := _take(waiting):
-            if waiting and not helpers and self._is_worth_sharing and (sent := self._send(subject)).has_arrived:
+            sent = self._send(subject) if waiting and not helpers and self._is_worth_sharing else None
+            if sent and sent.has_arrived:
                 helpers = [self._threads.submit(pass_on, sent.file) for _ in range(self._others)]
             began = time.perf_counter()
             results[taken[0]] = method(subject, taken[1])
@@ -92,13 +93,16 @@ class Workers:
     def _is_worth_sharing(self) -> bool:
         return self._others > 0 and self._spent > _WORTH_STARTING and self._latest > _WORTH_SHARING
 
-    def _send(self, subject: object) -> _Sent:
+    def _send(self, subject: object) -> _Sent | None:
         import cloudpickle
         from joblib.externals.loky import ProcessPoolExecutor
 
         for sent in self._sent:
             if sent.subject is subject:
                 return sent
+        # Nothing is queued behind a process that is still starting: loky prints a traceback if it is stopped then.
+        if self._sent and not all(own.done() for own in self._sent[-1].loading):
+            return None
         self._pool = pool = self._pool or ProcessPoolExecutor(self._others)
         self._files += 1
         file = Path(self._folder.name) / str(self._files)

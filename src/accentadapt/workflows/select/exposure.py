@@ -1,6 +1,7 @@
 """Choosing exposure items or training talkers. They act together, so sets are searched by swapping."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -12,6 +13,7 @@ from accentadapt.design.blocks import planned_schedule
 from accentadapt.design.schedule import EXPOSURE
 from accentadapt.errors import InputError, quoted
 from accentadapt.listener import Listener
+from accentadapt.progress import counted_off, in_threads
 from accentadapt.workflows.select.gains import (
     CHECK_DRAWS,
     RANDOM_SELECTIONS,
@@ -25,7 +27,9 @@ from accentadapt.workflows.select.rewrite import with_exposure
 from accentadapt.workflows.select.units import Units
 
 Score = Callable[[Integers], float]
+Scores = Callable[[Sequence[Integers]], Iterator[float | InputError]]
 
+_MANY_STIMULI = 500
 _STARTS = 20
 _ROUNDS = 3
 _SWAPS = 60
@@ -87,8 +91,12 @@ def choose_exposure(experiment: Experiment, goal: Goal, name: str, settings: spe
     seen, unseen = _halves(gains.stimuli, rng)
     searching = gains.listeners(SEARCH_DRAWS, 2 * experiment.seed)
     checking = gains.listeners(CHECK_DRAWS // 4, 2 * experiment.seed + 1)
-    chosen = _swap_search(lambda some: gain(some, searching, seen).mean(), units, k, rng)
-    others = _random_selections(lambda some: gain(some, checking, unseen).mean(), units, k, RANDOM_SELECTIONS, rng)
+    # Threads gain nothing on small arrays, and a user's own listener may not be safe in them.
+    is_large = len(gains.stimuli) > _MANY_STIMULI and all(recipe.own is None for recipe in goal.recipes)
+    on_seen = partial(_scored, lambda some: gain(some, searching, seen).mean(), is_large=is_large)
+    on_unseen = partial(_scored, lambda some: gain(some, checking, unseen).mean(), is_large=is_large)
+    chosen = _swap_search(on_seen, units, k, rng)
+    others = _random_selections(on_unseen, units, k, RANDOM_SELECTIONS, rng)
     random = np.array([score for score, _ in others])
     selected = gain(chosen, checking, unseen)
 
@@ -140,38 +148,43 @@ def _halves(stimuli: pd.DataFrame, rng: np.random.Generator) -> tuple[Mask, Mask
     return first & scored, ~first & scored
 
 
-def _random_selections(
-    score: Score, units: Units, k: int, count: int, rng: np.random.Generator
-) -> Iterator[tuple[float, Integers]]:
-    """Those that a listener can learn from. An observer cannot from too few tokens."""
-    failures = []
-    for _ in range(count):
-        some = units.random(k, rng)
+def _scored(score: Score, selections: Sequence[Integers], is_large: bool) -> Iterator[float | InputError]:
+    """A listener may be unable to learn from a selection, as an observer is from too few tokens."""
+
+    def attempt(some: Integers) -> float | InputError:
         try:
-            yield score(some), some
+            return score(some)
         except InputError as error:
-            failures.append(error)
-    if len(failures) == count:
-        raise InputError(f"no selection of {k} can be learned from: {failures[0]}")
+            return error
+
+    return counted_off((in_threads if is_large else map)(attempt, selections), len(selections))
 
 
-def _swap_search(score: Score, units: Units, k: int, rng: np.random.Generator) -> Integers:
+def _random_selections(
+    scores: Scores, units: Units, k: int, count: int, rng: np.random.Generator
+) -> list[tuple[float, Integers]]:
+    """Those that a listener can learn from."""
+    selections = [units.random(k, rng) for _ in range(count)]
+    found = list(scores(selections))
+    usable = [(value, some) for value, some in zip(found, selections) if not isinstance(value, InputError)]
+    if not usable:
+        raise InputError(f"no selection of {k} can be learned from: {found[0]}")
+    return usable
+
+
+def _swap_search(scores: Scores, units: Units, k: int, rng: np.random.Generator) -> Integers:
     """From the best of some random selections, swap one unit at a time while that helps."""
-    best, chosen = max(_random_selections(score, units, k, _STARTS, rng), key=lambda found: found[0])
+    best, chosen = max(_random_selections(scores, units, k, _STARTS, rng), key=lambda found: found[0])
     # A large selection gets fewer tries for each of its places.
     tries = max(min(_SWAPS, 20 * _SWAPS // k), 3)
     for _ in range(_ROUNDS):
         before = best
-        for place in range(k):
+        for place in counted_off(range(k), k):
             alike = np.flatnonzero(units.stratum == units.stratum[chosen[place]])
-            for other in rng.permutation(np.setdiff1d(alike, chosen))[:tries]:
-                swapped = chosen.copy()
-                swapped[place] = other
-                try:
-                    value = score(swapped)
-                except InputError:
-                    continue
-                if value > best:
+            others = rng.permutation(np.setdiff1d(alike, chosen))[:tries]
+            swaps = [np.where(np.arange(k) == place, other, chosen) for other in others]
+            for value, swapped in zip(list(scores(swaps)), swaps):
+                if not isinstance(value, InputError) and value > best:
                     best = value
                     chosen = swapped
         if best == before:

@@ -10,6 +10,7 @@ from accentadapt.design import spec
 from accentadapt.design.continuum import FEWEST_STEPS
 from accentadapt.design.schedule import EXPOSURE, Schedule
 from accentadapt.errors import InputError
+from accentadapt.progress import counted_off
 from accentadapt.workflows.select.gains import CHECK_DRAWS, RANDOM_SELECTIONS, SEARCH_DRAWS, Choice, Gains, Selection
 from accentadapt.workflows.select.rewrite import with_test
 from accentadapt.workflows.select.units import Units
@@ -99,7 +100,7 @@ def _resampled_gains(gains: Gains, seed: int) -> Floats:
         return gains(gains.listeners(CHECK_DRAWS, seed))
     listeners = gains.listeners(1, seed)
     rng = np.random.default_rng([seed, 3])
-    schedules = (_with_resampled_exposure(gains.schedule, rng) for _ in range(SEARCH_DRAWS))
+    schedules = (_with_resampled_exposure(gains.schedule, rng) for _ in counted_off(range(SEARCH_DRAWS), SEARCH_DRAWS))
     return np.vstack([gains(listeners, experiment.forecast(own).run(gains.orders)) for own in schedules])
 
 
