@@ -36,7 +36,7 @@ def test_tan2021_gives_the_recomputed_figures(shared, open_report):
 def test_hosier_bicknell_says_what_is_simulated(open_report):
     result = aa.reproduce("hosier-bicknell")
     assert result.claims["holds"][-3:].all() and len(result.claims) == 21
-    assert "simulated example" in result.title and "Simulated listeners" in open_report(result).inner_text("main")
+    assert "simulated example" in result.title and "Simulated participants" in open_report(result).inner_text("main")
 
 
 @contextmanager

@@ -169,6 +169,15 @@ class Kind(ABC):
     def every_stimulus(self) -> pd.DataFrame:
         return self.described(np.arange(len(self.stimuli)))
 
+    def words(self, stimuli: Integers) -> list[str]:
+        """What each says, as far as the user's table tells: its text, its word, or else its item."""
+        described = self.described(stimuli)
+        words = self.stimuli["item"].to_numpy(object)[stimuli]
+        for name in described.columns.intersection(["word", "text"]):
+            own = described[name].fillna("").astype(str).to_numpy(object)
+            words = np.where(own == "", words, own)
+        return list(words)
+
     def keywords(self, stimuli: Integers) -> pd.Series | None:
         """The words that a typed response to each is scored on, if the study has them."""
         return None

@@ -5,6 +5,8 @@ from typing import NamedTuple
 import pandas as pd
 
 from accentadapt.errors import listing
+from accentadapt.phrases import significant
+from accentadapt.report import Table, words
 
 
 class Claim(NamedTuple):
@@ -33,3 +35,15 @@ def tally(claims: pd.DataFrame, where: str) -> str:
     failed = judged.loc[~judged["holds"].astype(bool), "claim"]
     line = f"{len(judged) - len(failed)} of the {len(judged)} claims checked hold {where}."
     return line + (f" These do not: {listing(failed, 20, quote=False)}." if len(failed) else "")
+
+
+def claims_table(claims: pd.DataFrame, caption: str) -> Table:
+    """The figures are of different things, so each has its own digits."""
+    ours = ["" if pd.isna(value) else significant(value) for value in claims["ours"]]
+    columns = [
+        words("claim", claims["claim"]),
+        words("published", claims["published"].str.replace("-", "−")),
+        words("ours", ours),
+        words("does it hold?", claims["holds"]),
+    ]
+    return Table(caption, columns, "claims")

@@ -1,4 +1,4 @@
-"""Hosier & Bicknell's design on a corpus, and their sentence-level analysis on simulated listeners."""
+"""Hosier & Bicknell's design on a corpus, and their sentence-level analysis on simulated participants."""
 
 from collections.abc import Collection, Iterator
 from dataclasses import replace
@@ -11,7 +11,7 @@ from scipy.special import expit
 
 import accentadapt as aa
 from accentadapt.examples import EXAMPLES
-from accentadapt.papers.claims import Claim, tally
+from accentadapt.papers.claims import Claim, claims_table, tally
 from accentadapt.report import Section, sections_of
 
 LABELS = "condition labels"
@@ -54,7 +54,7 @@ def hosier_bicknell(data: Path | None, seed: int, runner: aa.Runner) -> aa.Resul
         answer=[
             f"The paper’s data are not public, so this is its design on {corpus}, not a check of its numbers.",
             tally(table_1, "on this corpus"),
-            "The sentence-level analysis uses simulated listeners. It shows whether the method can find the model "
+            "The sentence-level analysis uses simulated participants. It shows whether the method can find the model "
             f"that made the responses, and nothing about people: {int(claims['holds'][len(table_1) :].sum())} of "
             "its 3 checks pass.",
         ],
@@ -154,11 +154,14 @@ def _sections(
     text = (
         f"The advantages are gains in log p on {corpus}. One holds if the corpus agrees with the paper, "
         "where an advantage is present if its 95% interval is above zero. "
-        "The last three rows are from simulated listeners, with the paper’s Bayes factors. The sections after Table 1 "
-        "give those of compare, which allow for how participants and sentences vary."
+        "The last three rows are from simulated participants, with the paper’s Bayes factors. The sections after "
+        "Table 1 give those of compare, which allow for how participants and sentences vary."
     )
-    found = [Section("Claims", [text, claims]), replace(sections_of(advantages)[0], title=f"Table 1, on {corpus}")]
+    found = [
+        Section("Claims", [claims_table(claims, text)]),
+        replace(sections_of(advantages)[0], title=f"Table 1, on {corpus}"),
+    ]
     for name, result in {"the hierarchical model, with both variances at 4": from_model, LABELS: from_labels}.items():
         factors = next(section for section in sections_of(result) if section.title == "Bayes factors")
-        found.append(replace(factors, title=f"Simulated listeners, from {name}"))
+        found.append(replace(factors, title=f"Simulated participants, from {name}"))
     return found

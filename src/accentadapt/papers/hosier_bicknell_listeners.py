@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 
 import accentadapt as aa
-from accentadapt.papers.claims import Claim
+from accentadapt.papers.claims import Claim, claims_table
 from accentadapt.papers.hosier_bicknell import BASELINES, LABELS, log_mean_rate
 from accentadapt.phrases import number, p_value
-from accentadapt.report import Section
+from accentadapt.report import Section, bayes_table
 
 _TRIAL = ["participant", "trial", "condition", "talker", "item"]
 _HIERARCHICAL = "hierarchical"
@@ -100,7 +100,7 @@ def on_real_listeners(data: Path, seed: int, runner: aa.Runner) -> aa.Result:
             "paper": "hosier-bicknell",
             "speech_model": transcribed.settings["speech_model"],
         },
-        evidence=[Section("Claims", [text, claims, compared.bayes_factors])],
+        evidence=[Section("Claims", [claims_table(claims, text), bayes_table(compared.bayes_factors, "")])],
     )
 
 

@@ -5,16 +5,17 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
+from accentadapt.papers.claims import claims_table
 from accentadapt.papers.tan2021_data import CONTROL, CUES, EXPOSED, Language
 from accentadapt.report import (
     DIVERGING,
     CueSpace,
     Dots,
     Figure,
+    Scale,
     Section,
     View,
     beliefs,
-    colour_scale,
     dot_panel,
     folds_figure,
     titled,
@@ -32,7 +33,7 @@ def tan_sections(languages: Mapping[str, Language], claims: pd.DataFrame, seed: 
     )
     folds = {name: language.compared.folds for name, language in languages.items()}
     return [
-        Section("Claims", [text, claims]),
+        Section("Claims", [claims_table(claims, text)]),
         Section("Figure 2: ratings and predictions", [_figure_2(languages, np.random.default_rng(seed))]),
         Section("Figure 3: native and non-native tokens", [_figure_3(languages)]),
         Section("Figure 4: the observers’ predictions", [_figure_4_posteriors(languages), _figure_4_gains(languages)]),
@@ -41,7 +42,7 @@ def tan_sections(languages: Mapping[str, Language], claims: pd.DataFrame, seed: 
 
 
 def _figure_2(languages: Mapping[str, Language], rng: np.random.Generator) -> Figure:
-    rows = {"participants": ("score", "/d/-goodness (z)"), "ideal observer": ("goodness", "/d/-goodness (2p − 1)")}
+    rows = {"participants": ("score", "/d/-goodness (z)"), "ideal observer": ("goodness", "predicted /d/-goodness")}
     panels = []
     for who, (column, label) in rows.items():
         for name, language in languages.items():
@@ -54,7 +55,11 @@ def _figure_2(languages: Mapping[str, Language], rng: np.random.Generator) -> Fi
                     Dots(condition, f"/{category}/", means.to_numpy(), list(means.index), means.mean(), *limits)
                 )
             panels.append(dot_panel(dots, "intended sound", titled(label, range=[-1.6, 1.6]), f"{name}: {who}"))
-    return Figure("Small points are items. Large points are their means, with 95% bootstrap intervals.", panels, 2, 340)
+    caption = (
+        "Small points are items. Large points are their means, with 95% bootstrap intervals. The observer’s goodness "
+        "is twice its probability of /d/, less 1."
+    )
+    return Figure("Ratings and predictions", caption, panels, columns=2, row_height=300)
 
 
 def _figure_3(languages: Mapping[str, Language]) -> Figure:
@@ -63,7 +68,9 @@ def _figure_3(languages: Mapping[str, Language]) -> Figure:
         for name, language in languages.items():
             tokens = language.tokens[language.tokens["accent"] == accent]
             views.append(View(f"{name}, {accent}", tokens, _SPACE.clouds(tokens)))
-    return _SPACE.figure("Final /d/ and /t/ after correction for context, on the same axes.", views)
+    return _SPACE.figure(
+        "Native and non-native tokens", "Final /d/ and /t/ after correction for context, on the same axes.", views
+    )
 
 
 def _figure_4_posteriors(languages: Mapping[str, Language]) -> Figure:
@@ -77,7 +84,7 @@ def _figure_4_posteriors(languages: Mapping[str, Language]) -> Figure:
         "Test tokens. The outline and shape give the intended sound, so a fill that matches the outline is a right "
         "prediction."
     )
-    return _SPACE.figure(caption, views, colour_scale("p(/d/)", DIVERGING, 0))
+    return _SPACE.figure("Predictions of each observer", caption, views, Scale("probability of /d/", DIVERGING, 0))
 
 
 def _figure_4_gains(languages: Mapping[str, Language]) -> Figure:
@@ -86,6 +93,8 @@ def _figure_4_gains(languages: Mapping[str, Language]) -> Figure:
         test = language.predictions[CONTROL]
         gain = (language.predictions[EXPOSED]["p_d"] - test["p_d"]) * np.where(test["category"] == "d", 1, -1)
         views.append(View(f"(C) {name}, {EXPOSED} − {CONTROL}", test, shade=gain.to_numpy()))
-    grey_to_red = [[0, "#404040"], [0.5, "#FFFFFF"], [1, "#CA0020"]]
+    grey_to_red = ("#404040", "#FFFFFF", "#CA0020")
     caption = "Red where the exposed observer does better, and grey where the control observer does."
-    return _SPACE.figure(caption, views, colour_scale("gain in p(intended)", grey_to_red, -1))
+    return _SPACE.figure(
+        "Predicted gains", caption, views, Scale("gain in the intended sound’s probability", grey_to_red, -1)
+    )

@@ -4,26 +4,31 @@ Each module imported here registers the sections for its workflow. The other nam
 a result whose `evidence` is a list of sections shows those.
 """
 
-from accentadapt.report import comparison, fit, measurements, power, prediction, segment_errors, selection
+from accentadapt.report import bootstrap, comparison, fit, lists, measurements, power, prediction, selection
+from accentadapt.report.bayes_factors import bayes_table
 from accentadapt.report.comparison import folds_figure, linearity_figure
 from accentadapt.report.cues.space import CueSpace, View, beliefs
 from accentadapt.report.dots import Dots, dot_panel
-from accentadapt.report.figure import DIVERGING, Figure, colour_scale, titled
+from accentadapt.report.figure import DIVERGING, Figure, Scale, titled
 from accentadapt.report.page import Section, render, sections_of
+from accentadapt.report.page.tables import Table, words
 
 __all__ = [
     "DIVERGING",
     "CueSpace",
     "Dots",
     "Figure",
+    "Scale",
     "Section",
+    "Table",
     "View",
+    "bayes_table",
     "beliefs",
-    "colour_scale",
     "dot_panel",
     "folds_figure",
     "linearity_figure",
     "render",
     "sections_of",
     "titled",
+    "words",
 ]

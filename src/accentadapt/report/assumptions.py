@@ -16,11 +16,12 @@ from accentadapt.kinds.segments.kind import Segments
 from accentadapt.kinds.segments.models import SEGMENT_MODELS
 
 _MODELS = {
-    "observer": "Each category is a Gaussian. Learning is complete: a category heard in exposure is replaced by the "
-    "exposure’s statistics, and the others stay. People learn less than that, so read the effect as an upper bound.",
+    "observer": "Each category is a normal distribution. Learning is complete: a category heard in exposure is "
+    "replaced by the exposure’s statistics, and the others stay. People learn less than that, so read the effect as an "
+    "upper bound.",
     "adaptor": "Beliefs about each category move from the prior toward the exposure, as if the prior were kappa "
     "tokens for the mean and nu for the covariance.",
-    "fixed": "Each category is a Gaussian that exposure does not change.",
+    "fixed": "Each category is a normal distribution that exposure does not change.",
     "exemplar": "A category is its stored tokens, and its likelihood the mean similarity to them. "
     "Exposure adds tokens.",
     "talkers": "A talker’s categories lie around their accent’s, and the accent’s around the overall ones, "
@@ -84,7 +85,7 @@ def cue_assumptions(kind: Cues, schedule: Schedule) -> list[str]:
         prior,
         f"Listeners use only these cues: {', '.join(kind.cues)}.",
         "Unless a listener’s settings say otherwise, categories are equally likely, cues are heard without noise, "
-        "and nothing is learned during the test. Goodness ratings are linear in the posterior.",
+        "and nothing is learned during the test.",
         "The intervals take the exposure recordings and the correction as given.",
         *(
             [f"Where the order is random, predictions are averaged over {ORDERS} orders."]
@@ -99,8 +100,8 @@ def segment_assumptions(kind: Segments) -> list[str]:
         "These are predictions from the transcriptions, not checked against any listener’s responses. "
         "A listener who better expects a talker’s errors is taken to understand that talker better.",
         *listener_assumptions(kind),
-        "Each type of error is Poisson, and independent of the other types and of the words. The types are "
-        "all those in the file, so log p can be compared within this study but not with another.",
+        "Each type of error occurs at a steady rate (Poisson), and is independent of other types and of the words. "
+        "The types are all those in the file, so log p can be compared within this study but not with another.",
         "Listeners know who is talking and, unless they infer it, with which accent. They learn nothing in the test.",
         "Parameters that the study leaves out are learned from the rows outside its test.",
     ]

@@ -1,31 +1,48 @@
-"""The reports for `compare` and `bootstrap`."""
+"""The report for `compare`."""
 
 import pandas as pd
 
 from accentadapt.analysis.findings import Findings
-from accentadapt.design.recipes import Recipe
 from accentadapt.report.assumptions import listener_assumptions
+from accentadapt.report.bayes_factors import bayes_section
 from accentadapt.report.curves import curves_section
+from accentadapt.report.dots import height_for, in_rows
+from accentadapt.report.effects import difference_names
 from accentadapt.report.figure import (
-    DIVERGING,
     GREY,
     Figure,
     Panel,
-    colour,
-    error_bars,
-    histogram,
-    points,
-    symbol,
-    thinning_note,
+    named_places,
     titled,
 )
 from accentadapt.report.page import Part, Section, sections
+from accentadapt.report.page.tables import (
+    Table,
+    decimals_for,
+    interval,
+    numbers,
+    p_values,
+    words,
+)
+from accentadapt.report.traces import (
+    error_bars,
+    marker,
+    points,
+    symbol,
+    thinning_note,
+)
 from accentadapt.stats.smoothing import Smooth
-from accentadapt.workflows.bootstrap import Bootstrap
-from accentadapt.workflows.compare.rivals import LABELS, MISMATCHING, labels_in_words
 from accentadapt.workflows.compare.workflow import Comparison
 
 _MOST_LISTENERS = 6
+_MOST_PREDICTED = 3
+_MOST_EFFECTS = 24
+# With the columns of comparison.csv that answer them.
+_QUESTIONS = {
+    "Do the recordings’ mean responses follow the predictions?": ("slope", "p"),
+    "Do they within one intended category?": ("beyond_category_slope", "beyond_category_p"),
+    "Do the groups differ on each recording as predicted?": ("exposure_slope", "exposure_p"),
+}
 
 
 @sections.register
@@ -37,106 +54,97 @@ def _(evidence: Comparison, result: Findings) -> list[Section]:
         found.append(Section("Observed and predicted effects", _effects(evidence, result.observed_effects)))
     scatter = _items(evidence, result.item_means)
     found.append(Section("Responses against predictions", [scatter, *_agreement(evidence, result.comparison)]))
-    found.append(bayes_section(evidence, result))
+    found.append(bayes_section(evidence, result.bayes_factors))
     if len(result.folds):
-        found.append(Section("Robustness", [folds_figure({"": result.folds})]))
+        found.append(Section("Does the prediction depend on the sample?", [folds_figure({"": result.folds})]))
     if evidence.rating_by_rate:
         found.append(Section("Are ratings linear in categorization?", [linearity_figure(*evidence.rating_by_rate)]))
     return [*found, Section("Assumptions", [listener_assumptions(evidence.experiment.kind)])]
 
 
-@sections.register
-def _(evidence: Bootstrap, result: Findings) -> list[Section]:
-    model = evidence.model
-    bars = histogram(result.replicates["difference"], 40)
-    panel = Panel([bars], titled(f"difference ({model.scale})"), titled("resamples"), rules=[("x", 0)])
-    drawn = "participants within conditions, and items" if model.has_items else "participants within conditions"
-    method = (
-        f"Each resample draws {drawn}, with replacement. It gives every draw an id of its own, and fits "
-        f"{model.formula}."
-    )
-    if model.has_items:
-        method += (
-            " An item drawn twice repeats its noise, so significant results in both directions are more common than "
-            "in new experiments. To plan one, use power."
-        )
-    table = result.bootstrap[["positive", "significant", "opposite", "failed", "difference_low", "difference_high"]]
-    return [Section("The resamples", [Figure("The difference in each resample.", [panel]), method, table])]
-
-
-def _contrast_name(effect: pd.Series, has_phases: bool) -> str:
-    conditions = " − ".join(filter(None, effect[["condition", "versus"]]))
-    phases = " − ".join(filter(None, effect[["phase", "versus_phase"]]))
-    return f"{conditions}: {phases}" if has_phases else conditions
-
-
 def _effects(evidence: Comparison, effects: pd.DataFrame) -> list[Part]:
-    has_phases = len(evidence.responses.schedule.phases) > 1
-    effects = effects.assign(contrast=effects.apply(_contrast_name, axis=1, has_phases=has_phases))
+    effects = effects.assign(contrast=difference_names(effects))
     scales = {own.model.measure: own.model.scale for own in evidence.observed}
-    figures = [
-        _differences(
-            rows,
-            {"shift": "shift", "slope": "difference in slope"}.get(str(measure), "difference"),
-            scales[str(measure)],
-        )
-        for measure, rows in effects.groupby("measure", sort=False)
+    parts: list[Part] = []
+    for measure, rows in effects.groupby("measure", sort=False):
+        name = {"shift": "shift", "slope": "difference in slope"}.get(str(measure), "difference")
+        scale = scales[str(measure)]
+        parts += [_differences(rows, name, scale), _tested(rows, name, scale)]
+    method = f"Each is tested with a mixed model, with factors coded ±1: {'; '.join(evidence.formulas)}."
+    if effects["singular"].any():
+        method += " At least one fit is singular, as observed_effects.csv records."
+    return [*parts, method]
+
+
+def _tested(effects: pd.DataFrame, name: str, scale: str) -> Table:
+    listeners = list(effects.groupby("listener", sort=False))
+    first = listeners[0][1]
+    sizes = effects[["difference_low", "difference_high", "predicted_difference"]].to_numpy(float)
+    digits = decimals_for(sizes.ravel())
+    low, high = (numbers("", first[limit], digits) for limit in ("difference_low", "difference_high"))
+    columns = [
+        words("between", first["contrast"]),
+        numbers("observed", first["difference"], digits),
+        interval(low, high),
+        p_values(first["p"]),
+        numbers("df", first["df"], 0),
+        words("on the same items?", [] if first["same_items"].all() else first["same_items"]),
     ]
-    text = (
-        f"The models are {'; '.join(evidence.formulas)}, with factors coded ±1. A singular fit has a variance at zero "
-        "or a correlation at ±1, which is common with these slopes and leaves the test usable."
-    )
-    names = {"difference_low": "low", "difference_high": "high", "predicted_difference": "predicted"}
-    shown = ["listener", "contrast", *(["measure"] if len(scales) > 1 else []), "difference", "difference_low"]
-    shown += ["difference_high", "df", "p", "singular", "predicted_difference"]
-    shown += [] if effects["same_items"].all() else ["same_items"]
-    return [*figures, text, effects[shown].rename(columns=names)]
+    for listener, rows in listeners[:_MOST_PREDICTED]:
+        columns.append(numbers(f"“{listener}” predicts", rows["predicted_difference"], digits))
+    caption = f"The {name}, in {scale}."
+    if len(listeners) > _MOST_PREDICTED:
+        caption += " observed_effects.csv has the other listeners’ predictions too."
+    return Table(caption, columns, "observed_effects")
 
 
 def _differences(effects: pd.DataFrame, name: str, scale: str) -> Figure:
-    listeners = list(effects.groupby("listener", sort=False))[:_MOST_LISTENERS]
+    listeners = [(listener, rows[:_MOST_EFFECTS]) for listener, rows in effects.groupby("listener", sort=False)]
     first = listeners[0][1]
-    bars = error_bars(first["difference"], first["difference_low"], first["difference_high"])
-    common = {"type": "scatter", "mode": "markers", "y": first["contrast"]}
+    bars = error_bars(first["difference"], first["difference_low"], first["difference_high"]) | {"color": "#000"}
     black = {"color": "#000", "size": 11}
-    traces = [{**common, "name": "participants", "x": first["difference"], "error_x": bars, "marker": black}]
-    for i, (listener, rows) in enumerate(listeners):
-        marker = {"color": colour(i), "symbol": symbol(i + 1), "size": 11}
-        traces.append({**common, "name": f"predicted: {listener}", "x": rows["predicted_difference"], "marker": marker})
-    y = titled("", type="category", autorange="reversed")
-    panel = Panel(traces, titled(f"{name} ({scale})"), y, rules=[("x", 0)])
-    caption = f"The participants’ {name} with its 95% interval, beside what each listener predicts."
-    return Figure(caption, [panel], row_height=120 + 30 * len(first))
+    traces = [in_rows(first["difference"], "participants", 0) | {"error_x": bars, "marker": black}]
+    for group, (listener, rows) in enumerate(listeners[:_MOST_LISTENERS]):
+        style = marker(group, size=11, opacity=0.9) | {"symbol": symbol(group + 1)}
+        traces.append(in_rows(rows["predicted_difference"], f"predicted by {listener}", group) | {"marker": style})
+    x = titled(f"{name} ({scale})", rangemode="tozero")
+    panel = Panel(traces, x, named_places(first["contrast"], downward=True), rules=[("x", 0)])
+    caption = "The bar is the participants’ 95% interval, and the dotted line is no difference."
+    if len(effects) > len(first) * len(listeners):
+        caption += f" The first {_MOST_EFFECTS} are drawn."
+    return Figure(f"Observed and predicted {name}", caption, [panel], row_height=height_for(len(first)) + 20)
 
 
 def _agreement(evidence: Comparison, comparison: pd.DataFrame) -> list[Part]:
-    """comparison.csv, in two tables that fit the page."""
-    tests = (
-        "The slope is of recordings’ mean responses on their mean predictions: alone, and among recordings of one "
-        "intended category. The exposure slope sets the groups’ differences in each recording against the predicted "
-        "ones."
+    """comparison.csv, with a row for each test that it makes."""
+    tests = pd.concat(
+        pd.DataFrame(
+            {"listener": comparison["listener"], "question": question, "slope": comparison[slope], "p": comparison[p]}
+        )
+        for question, (slope, p) in _QUESTIONS.items()
     )
-    sizes = (
-        "R² is over the means of items within conditions and phases, and the noise ceiling is the most that any model "
-        "could explain of them."
-    )
-    if evidence.slope.source:
-        sizes += " The link slope puts a predicted effect on the scale of the responses."
-    slopes = ["slope", "p", "beyond_category_slope", "beyond_category_p", "exposure_slope", "exposure_p"]
-    return [
-        tests,
-        comparison[["listener", *slopes]].dropna(axis=1, how="all"),
-        sizes,
-        comparison[
-            ["listener", "r_squared", "noise_ceiling", *(["link_slope"] if evidence.slope.source else []), "bic"]
-        ],
+    tests = tests.dropna(subset="p").sort_index(kind="stable")
+    columns = [
+        words("listener", tests["listener"]),
+        words("question", tests["question"]),
+        numbers("slope", tests["slope"], 2),
+        p_values(tests["p"]),
     ]
+    caption = "Each slope is of what was observed on what was predicted. The answer is yes if it is clearly above 0."
+    sizes = [
+        words("listener", comparison["listener"]),
+        numbers("R²", comparison["r_squared"], 2),
+        numbers("noise ceiling", comparison["noise_ceiling"], 2),
+        numbers("BIC", comparison["bic"], 1),
+        numbers("slope of the link", comparison["link_slope"] if evidence.slope.source else []),
+    ]
+    return [Table(caption, columns, "comparison"), Table("How much each listener explains.", sizes, "comparison")]
 
 
 def _items(evidence: Comparison, items: pd.DataFrame) -> Figure:
     x, y = evidence.responses.task.axis_titles(evidence.responses.outcome)
     if items["about"].nunique() > 1:
-        x, y = "predicted p of a response", "share of that response"
+        x, y = "predicted probability of a response", "share of that response"
         items = items.assign(item=items["item"] + " as " + items["about"])
     panels = []
     for name, own in list(items.groupby("listener", sort=False))[:_MOST_LISTENERS]:
@@ -149,69 +157,21 @@ def _items(evidence: Comparison, items: pd.DataFrame) -> Figure:
     caption += (
         f" The first {_MOST_LISTENERS} listeners are drawn." if items["listener"].nunique() > _MOST_LISTENERS else ""
     )
-    return Figure(caption, panels, columns=2, row_height=360)
-
-
-def bayes_section(evidence: Comparison, result: Findings) -> Section:
-    text = (
-        "B is exp(ΔBIC/2). The SE of 2 ln B says how much it would vary with other participants and items, and the "
-        f"evidence has a label only where the lead is clear against that. “{LABELS.capitalize()}” is "
-        f"{labels_in_words(evidence.responses)}. “{MISMATCHING.capitalize()}” is the same listener, given the other "
-        "conditions’ exposure. Each listener is also set against the best of every other listener’s grid."
-    )
-    grids: dict[str, list[Recipe]] = {}
-    for recipe in evidence.experiment.recipes:
-        if 1 <= len(recipe.point) <= 2:
-            grids.setdefault(recipe.family, []).append(recipe)
-    factors = result.bayes_factors
-    panels = []
-    for family, recipes in grids.items():
-        own = factors[
-            factors["listener"].isin([recipe.name for recipe in recipes]) & (factors["against"] != MISMATCHING)
-        ]
-        for rival, rows in own.groupby("against", sort=False):
-            panels.append(_heat_map(recipes, rows.set_index("listener")["two_log_b"], f"{family} over\n{rival}"))
-    scale = {
-        "colorscale": DIVERGING,
-        "cmid": 0,
-        "colorbar": {"title": {"text": "2 ln B"}, "thickness": 12},
-    }
-    caption = "2 ln B over each grid. The table below says which of these leads are clear."
-    figures = [Figure(caption, panels, columns=2, row_height=330, layout={"coloraxis": scale})] if panels else []
-    return Section("Bayes factors", [text, *figures, factors])
-
-
-def _heat_map(recipes: list[Recipe], values: pd.Series, title: str) -> Panel:
-    names = [*recipes[0].point, ""][:2]
-    x, y = ([f"{recipe.point[name]:g}" if name else " " for recipe in recipes] for name in names)
-    z = [values[recipe.name] for recipe in recipes]
-    trace = {
-        "type": "heatmap",
-        "x": x,
-        "y": y,
-        "z": z,
-        "coloraxis": "coloraxis",
-        "texttemplate": "%{z:.1f}",
-        "xgap": 2,
-        "ygap": 2,
-    }
-    x_axis, y_axis = (titled(name, type="category", showgrid=False) for name in names)
-    return Panel([trace], x_axis, y_axis, title=title)
+    return Figure("Responses against predictions", caption, panels, columns=2)
 
 
 def folds_figure(folds: dict[str, pd.DataFrame]) -> Figure:
     panels = []
     for title, rows in folds.items():
         groups = enumerate(rows.groupby("training_fold"))
-        traces = [points(own["test_fold"], own["difference"], None, f"training fold {n}", i) for i, (n, own) in groups]
+        traces = [points(own["test_fold"], own["difference"], None, f"half {n}", i) for i, (n, own) in groups]
         y = titled("predicted difference in accuracy", rangemode="tozero")
-        panels.append(Panel(traces, titled("test fold", dtick=1), y, title=title, rules=[("y", 0)]))
-    contrast = _contrast_name(rows.iloc[0], has_phases=bool(rows["versus_phase"].iloc[0]))
+        panels.append(Panel(traces, titled("random set of test items", dtick=1), y, title=title, rules=[("y", 0)]))
     caption = (
-        f"The first listener’s effect ({contrast}) from each half of the prior’s tokens, "
-        "on random subsets of the test items."
+        f"The first listener’s effect ({difference_names(rows).iloc[0]}), when it starts from only one half of the "
+        "prior’s tokens, and is tested on only some of the items. An effect that can be trusted keeps its sign."
     )
-    return Figure(caption, panels, row_height=320)
+    return Figure("The predicted effect on parts of the data", caption, panels, row_height=300)
 
 
 def linearity_figure(means: pd.DataFrame, smooth: Smooth) -> Figure:
@@ -224,11 +184,12 @@ def linearity_figure(means: pd.DataFrame, smooth: Smooth) -> Figure:
             "x": smooth.x,
             "y": smooth.fitted,
             "line": {"color": GREY},
-            "name": "smooth",
+            "name": "fitted curve",
         }
     )
     caption = (
-        f"Item means in each condition. The penalised smooth has {smooth.edf:.1f} effective df, "
-        "where a straight line has 1."
+        f"Each point is an item in one condition. The curve through them has {smooth.edf:.1f} effective df. A straight "
+        "line has 1, and more means more bends."
     )
-    return Figure(caption, [Panel(traces, titled("categorization rate"), titled("mean rating (z)"))])
+    panel = Panel(traces, titled("share categorized so"), titled("mean rating (z)"))
+    return Figure("Ratings against categorization", caption, [panel])

@@ -6,9 +6,24 @@ import pandas as pd
 from accentadapt.analysis.boundaries import PARTICIPANTS, ObservedCurves
 from accentadapt.design.continuum import Continuum
 from accentadapt.design.schedule import Test
-from accentadapt.phrases import decimals_for, number, percent
-from accentadapt.report.figure import Figure, Panel, Trace, curve, points, titled
+from accentadapt.report.figure import (
+    Figure,
+    Panel,
+    Trace,
+    titled,
+)
 from accentadapt.report.page import Section
+from accentadapt.report.page.tables import (
+    Column,
+    Table,
+    estimates,
+    varying,
+    words,
+)
+from accentadapt.report.traces import (
+    curve,
+    points,
+)
 from accentadapt.stats.mixed.logistic.binomial import with_lapses
 
 _MOST_PANELS = 12
@@ -29,34 +44,29 @@ def curves_section(
         for row in rows.itertuples():
             own = trials[(trials["condition"] == row.condition) & (trials["phase"] == phase)]
             steps = np.linspace(own["step"].min(), own["step"].max(), 100)
-            shares = with_lapses(row.log_odds + row.slope * (steps - continuum.centre), np.nan_to_num(row.lapse))
+            heard = with_lapses(row.log_odds + row.slope * (steps - continuum.centre), np.nan_to_num(row.lapse))
             if source == PARTICIPANTS and observed:
-                shares = observed.mean_curve(Test(row.condition, str(phase)), steps)
+                heard = observed.mean_curve(Test(row.condition, str(phase)), steps)
             if np.isnan(row.slope):
-                shares = with_lapses(1e9 * (steps - row.boundary), np.nan_to_num(row.lapse))
+                heard = with_lapses(1e9 * (steps - row.boundary), np.nan_to_num(row.lapse))
             group = conditions.index(row.condition)
-            traces.append(curve(steps, shares, row.condition, group))
+            traces.append(curve(steps, heard, row.condition, group))
             if "y" in own:
                 traces.append(_responses(own, continuum, group))
         title = f"{source}: {phase}" if has_phases else str(source)
         panels.append(Panel(traces, x, y, title=title, rules=[("y", 0.5)]))
 
-    caption = "Each listener’s psychometric curve."
+    caption = "The responses that each listener predicts along the continuum."
     if "y" in trials:
         caption = (
-            "The points are the responses, and are the same in every source’s panel. The participants’ curve is the "
+            "The points are the responses, and are repeated in each listener’s panel. The participants’ curve is the "
             "mean of their own curves, so it is shallower than the typical participant’s in the table."
         )
     if len(panels) > _MOST_PANELS:
         caption += f" The first {_MOST_PANELS} panels are drawn."
     columns = min(boundaries["phase"].nunique(), 3) if has_phases else 2
-    text = (
-        f"The boundary is where the curve crosses 50%, and is given only within the steps. The slope is in "
-        f"{continuum.scale('slope')}. The lapse rate is the share of trials that are guessed, and is one for all of a "
-        "source’s tests. In brackets are 95% intervals."
-    )
-    figure = Figure(caption, panels[:_MOST_PANELS], columns=columns, row_height=340)
-    return Section("Psychometric curves", [figure, text, _readable(boundaries, continuum, has_phases)])
+    figure = Figure("Psychometric curves", caption, panels[:_MOST_PANELS], columns=columns, row_height=300)
+    return Section("Psychometric curves", [figure, _readable(boundaries, continuum)])
 
 
 def _responses(trials: pd.DataFrame, continuum: Continuum, group: int) -> Trace:
@@ -64,26 +74,25 @@ def _responses(trials: pd.DataFrame, continuum: Continuum, group: int) -> Trace:
     steps = trials["step"]
     pools = steps if steps.nunique() <= _MOST_STEPS else pd.qcut(steps, _MOST_STEPS, labels=False, duplicates="drop")
     means = trials.groupby(pools.to_numpy()).agg(step=("step", "mean"), y=("y", "mean"), n=("y", "size"))
-    shares = means["y"] if continuum.sign > 0 else 1 - means["y"]
+    heard = means["y"] if continuum.sign > 0 else 1 - means["y"]
     text = [f"{n:,} responses" for n in means["n"]]
-    return points(means["step"], shares, text, trials["condition"].iloc[0], group) | {"showlegend": False}
+    return points(means["step"], heard, text, trials["condition"].iloc[0], group) | {"showlegend": False}
 
 
-def _readable(boundaries: pd.DataFrame, continuum: Continuum, has_phases: bool) -> pd.DataFrame:
-    """boundaries.csv, with each value and its limits in one cell, so that it fits the page."""
-    table = boundaries[["source", "condition", *(["phase"] if has_phases else [])]].copy()
-    digits = decimals_for(boundaries["slope"].abs().fillna(0).max())
-    formats = {
-        "boundary": continuum.rounded,
-        "slope": lambda slope: number(slope, digits),
-        "lapse": lambda rate: percent(rate, 1),
-    }
-    for name, formatted in formats.items():
-        cells = []
-        for value, low, high in boundaries[[name, f"{name}_low", f"{name}_high"]].to_numpy():
-            limits = (
-                f" ({formatted(low)} to {formatted(high)})" if not np.isclose(low, high, atol=0) and low < high else ""
-            )
-            cells.append(formatted(value) + limits if np.isfinite(value) else "")
-        table[name] = cells
-    return table
+def _readable(boundaries: pd.DataFrame, continuum: Continuum) -> Table:
+    def with_limits(heading: str, name: str, factor: int = 1) -> list[Column]:
+        return estimates(heading, *(factor * boundaries[own] for own in (name, f"{name}_low", f"{name}_high")))
+
+    columns = [
+        words("curve of", boundaries["source"]),
+        words("condition", boundaries["condition"]),
+        varying("phase", boundaries["phase"]),
+        *with_limits(f"boundary ({continuum.unit})" if continuum.unit else "boundary", "boundary"),
+        *with_limits("slope", "slope"),
+        *with_limits("lapse rate (%)", "lapse", 100),
+    ]
+    caption = (
+        f"A boundary is given only if it lies within the steps. The slope is in {continuum.scale('slope')}. "
+        "One lapse rate is fitted for all conditions and phases."
+    )
+    return Table(caption, columns, "boundaries")

@@ -12,39 +12,48 @@ from accentadapt.report.assumptions import listener_assumptions
 from accentadapt.report.cues.groups import groups_of
 from accentadapt.report.cues.learning import learning_sections
 from accentadapt.report.cues.space import CueSpace
-from accentadapt.report.dots import forest_panel
-from accentadapt.report.figure import GREY, Figure, Panel, band, colour, curve, error_bars, points, thinned, titled
+from accentadapt.report.dots import forest_panel, height_for
+from accentadapt.report.figure import (
+    GREY,
+    Axis,
+    Figure,
+    Panel,
+    titled,
+)
 from accentadapt.report.page import Part, Section, sections
+from accentadapt.report.page.tables import (
+    Table,
+    estimates,
+    numbers,
+    p_values,
+    varying,
+    words,
+)
+from accentadapt.report.traces import (
+    band,
+    colour,
+    curve,
+    error_bars,
+    points,
+    thinned,
+)
 from accentadapt.stats.resampling import interval
 from accentadapt.workflows.fit.likelihood import Likelihood
 from accentadapt.workflows.fit.workflow import Fit
 
 _MOST_LISTENERS = 4
 _MOST_PARAMETERS = 24
+_MOST_RANKED = 30
 _DRAWS = 100
 _BINS = 15
 _ON_LOG_AXIS = {*SCALARS, "noise", "sd"} - {"familiarity"}
 
-_ADEQUACY = (
-    "In the table, rmse is how far a listener misses the mean responses, and noise is how far it would miss them if it "
-    "were exactly right. r2 is the share of their variance that it explains, and ceiling the share that is not noise. "
-    "A small misfit_p means that it misses by more than chance. learning is its lead, in log probability, over a "
-    "listener that never learns."
-)
-_LEFT_OUT = (
-    "Each listener was fitted again without these conditions, and then predicted them. The numbers are how far it "
-    "missed their mean responses (RMSE). Lower is better."
-)
-_PARAMETERS = (
-    "Medians and 90% intervals. ess is the number of independent draws that those are worth, and an r_hat near 1 means "
-    "that the sampler’s chains agree."
-)
 _ASSUMPTIONS = [
-    "Participants share a listener’s parameters, except any that are by_participant. The intervals are about the "
-    "values that an endless experiment with such people and items would give, and they and the ranking allow for both "
-    "to differ.",
-    "Unless a listener has a leeway, the priors are weak, and in the units of the prior’s own spread. "
-    "A posterior that looks like its prior is a parameter that the responses do not determine.",
+    "All participants share a listener’s parameters, except any that the study file lists under by_participant.",
+    "The intervals and the ranking allow for people and items to differ. They are about the values that an endless "
+    "experiment with such people and items would give.",
+    "Unless the study file holds a listener near its categories (with leeway), the parameters’ priors are weak. "
+    "If a posterior looks like its prior, the responses do not determine that parameter.",
 ]
 
 
@@ -56,11 +65,11 @@ def _(evidence: Fit, result: Findings) -> list[Section]:
     shown = {name: evidence.listeners[name] for name in names}
     expected = {name: own.expected[:, : len(responses.trials)] for name, own in shown.items()}
     found = [
-        Section("The fit to the responses", [_responses(evidence, expected), _ADEQUACY, _adequacy(result.adequacy)]),
+        Section("The fit to the responses", [_responses(evidence, expected), *_adequacy(result.adequacy)]),
         Section("Ranking", _ranking(result.comparison)),
     ]
     if "left_out" in result.tables:
-        found.append(Section("Conditions that were left out", [_LEFT_OUT, _left_out(result.left_out)]))
+        found.append(Section("Conditions that were left out", [_left_out(result.left_out)]))
     if responses.schedule.own_trials:
         found.append(Section("Learning over trials", [_over_trials(responses, expected)]))
     elif isinstance(kind, Cues):
@@ -68,21 +77,61 @@ def _(evidence: Fit, result: Findings) -> list[Section]:
         found += learning_sections(kind, groups_of(kind, responses.schedule), _space(kind), listeners)
     posteriors = [_posteriors(name, own.likelihood, own.draws) for name, own in shown.items() if own.likelihood.size]
     if posteriors:
-        found.append(Section("Parameters", [_PARAMETERS, result.parameters, *posteriors]))
+        found.append(Section("Parameters", [_parameters(result.parameters), *posteriors]))
     if "participants" in result.tables:
         found.append(Section("Participants", [_participants(result.participants, responses, names)]))
     return [*found, Section("Assumptions", [[*listener_assumptions(kind), *_ASSUMPTIONS]])]
 
 
-def _adequacy(table: pd.DataFrame) -> pd.DataFrame:
-    return table[["listener", "rmse", "noise", "r2", "ceiling", "misfit_p", "learning", "learning_se"]]
+def _adequacy(table: pd.DataFrame) -> list[Part]:
+    listeners = words("listener", table["listener"])
+    columns = [
+        listeners,
+        numbers("its miss (RMSE)", table["rmse"], 3),
+        numbers("the miss if it were right", table["noise"], 3),
+        p_values(table["misfit_p"], "p-value of the excess"),
+        numbers("R²", table["r2"], 2),
+        numbers("noise ceiling", table["ceiling"], 2),
+    ]
+    caption = (
+        "Even a listener that is exactly right misses the mean responses by chance. A small p-value says that it "
+        "misses by more than that. An R² below 0 is worse than predicting the overall mean."
+    )
+    parts: list[Part] = [Table(caption, columns, "adequacy")]
+    if table["learning"].notna().any():
+        columns = [
+            listeners,
+            numbers("lead in log probability", table["learning"], 1),
+            numbers("SE", table["learning_se"], 1),
+        ]
+        parts.append(Table("How much better each does than a listener that never learns.", columns, "adequacy"))
+    return parts
 
 
-def _left_out(table: pd.DataFrame) -> pd.DataFrame:
-    """A column for each listener."""
+def _left_out(table: pd.DataFrame) -> Table:
     errors = table.pivot_table("rmse", "left_out", "listener", sort=False)
-    errors["noise alone"] = table.groupby("left_out")["noise"].min()
-    return errors.rename_axis(index="left out", columns=None).reset_index()
+    errors["chance alone"] = table.groupby("left_out")["noise"].min()
+    columns = [words("left out", errors.index), *(numbers(str(name), own, 3) for name, own in errors.items())]
+    caption = (
+        "Each listener was fitted again without these conditions, and then predicted them. The numbers are how far it "
+        "missed their mean responses (RMSE). Lower is better."
+    )
+    return Table(caption, columns, "left_out")
+
+
+def _parameters(table: pd.DataFrame) -> Table:
+    columns = [
+        varying("listener", table["listener"]),
+        words("parameter", table["parameter"]),
+        *estimates("median", table["median"], table["low"], table["high"], level=90),
+        numbers("independent draws", table["ess"], 0),
+        numbers("R-hat", table["r_hat"], 2),
+    ]
+    caption = (
+        "The last two columns check the computation. It should be worth some hundreds of independent draws, and an "
+        "R-hat near 1 means that its separate runs agree."
+    )
+    return Table(caption, columns, "parameters")
 
 
 def _participants(table: pd.DataFrame, responses: Responses, ranked: list[str]) -> Figure:
@@ -103,11 +152,14 @@ def _participants(table: pd.DataFrame, responses: Responses, ranked: list[str]) 
         f"Each participant’s own value for “{name}”, with its 90% interval. "
         "Those whose responses say little are drawn toward the typical one."
     )
-    return Figure(caption, panels, columns=2, row_height=360)
+    return Figure("Parameters by participant", caption, panels, columns=2)
 
 
-def _axis(parameter: str) -> dict[str, object]:
-    return titled(parameter, **({"type": "log", "dtick": 1} if _is_logged(parameter) else {}))
+def _axis(parameter: str) -> Axis:
+    return titled(
+        parameter,
+        **({"type": "log", "minorloglabels": "complete", "exponentformat": "SI"} if _is_logged(parameter) else {}),
+    )
 
 
 def _is_logged(parameter: str) -> bool:
@@ -115,21 +167,27 @@ def _is_logged(parameter: str) -> bool:
 
 
 def _ranking(ranked: pd.DataFrame) -> list[Part]:
-    text = (
-        "elpd is the log probability of each participant’s responses under a fit to the other participants, "
-        "summed. Higher is better."
+    caption = (
+        "Each participant’s responses are predicted by a fit to the other participants, so a listener gains nothing "
+        "from having more parameters. comparison.csv calls this held-out log probability “elpd”."
     )
+    columns = [words("listener", ranked["listener"]), numbers("log probability", ranked["elpd"], 1)]
     if len(ranked) == 1:
-        return [text, ranked[["listener", "elpd", "se"]]]
-    rows = ranked.assign(
-        low=ranked["difference"] - 2 * ranked["difference_se"], high=ranked["difference"] + 2 * ranked["difference_se"]
-    )
-    panel = forest_panel(rows[:30], "listener", "difference", "difference in elpd from the best")
-    return [
-        text,
-        Figure("Bars are two standard errors of the difference.", [panel], row_height=100 + 28 * len(rows[:30])),
-        ranked,
+        return [Table(caption, [*columns, numbers("SE", ranked["se"], 1)], "comparison")]
+    columns += [
+        numbers("difference from the best", ranked["difference"], 1),
+        numbers("its SE", ranked["difference_se"], 1),
+        words("clearly worse?", ranked["clearly_worse"]),
     ]
+    rows = ranked[:_MOST_RANKED]
+    rows = rows.assign(
+        low=rows["difference"] - 2 * rows["difference_se"], high=rows["difference"] + 2 * rows["difference_se"]
+    )
+    panel = forest_panel(rows, "listener", "difference", "held-out log probability, less that of the best")
+    figure = Figure(
+        "Ranking of the listeners", "Bars reach two SEs each way.", [panel], row_height=height_for(len(rows))
+    )
+    return [figure, Table(caption, columns, "comparison")]
 
 
 def _space(kind: Cues) -> CueSpace:
@@ -141,7 +199,7 @@ def _responses(evidence: Fit, expected: dict[str, Floats]) -> Figure:
     kind = evidence.experiment.kind
     responses = evidence.responses
     places = {name: draws.mean(axis=0) for name, draws in expected.items()}
-    x = "fitted value"
+    x = "what the fitted listener expects"
     if isinstance(kind, Cues) and len(kind.cues) == 1:
         (cue,) = kind.cues
         places = dict.fromkeys(expected, kind.as_heard(responses.trials["stimulus"].to_numpy())[cue].to_numpy())
@@ -150,13 +208,13 @@ def _responses(evidence: Fit, expected: dict[str, Floats]) -> Figure:
     caption = (
         "Points are mean responses, in bins if there are many values. Lines are the fitted listener’s, with 90% bands."
     )
-    return Figure(caption, panels, columns=2, row_height=400)
+    return Figure("Responses and the fit", caption, panels, columns=2)
 
 
 def _over_trials(responses: Responses, expected: dict[str, Floats]) -> Figure:
     trial = responses.trials["trial"].to_numpy()
     panels = [_over(responses, trial, draws, "trial", name) for name, draws in expected.items()]
-    return Figure("The same means, over the course of the experiment.", panels, columns=2, row_height=400)
+    return Figure("Responses over trials", "The same means, over the course of the experiment.", panels, columns=2)
 
 
 def _over(responses: Responses, x: Floats, expected: Floats, x_title: str, title: str) -> Panel:
@@ -204,7 +262,9 @@ def _posteriors(name: str, likelihood: Likelihood, z: Floats) -> Figure:
             )
         panels.append(Panel(traces, _axis(parameter), titled("", showticklabels=False, showgrid=False)))
     caption = (
-        f"Posteriors against priors for “{name}”, each scaled to its own peak. Means, "
-        "SDs and noise are in the cues’ units."
+        "The values that were plausible before the responses (prior) and after them (posterior), each scaled to its "
+        "own peak."
     )
-    return Figure(caption, panels, row_height=210)
+    if any("[" in parameter for parameter in prior):
+        caption += " Means, SDs and noise are in the cues’ units."
+    return Figure(f"Parameters of {name}", caption, panels, row_height=170)

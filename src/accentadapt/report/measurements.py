@@ -1,16 +1,29 @@
-"""The report for `measure`."""
+"""The reports for `measure` and `transcribe`."""
 
 from accentadapt.analysis.findings import Findings
-from accentadapt.report.figure import Figure, Panel, histogram, titled
+from accentadapt.report.figure import Figure, Panel, titled
 from accentadapt.report.page import Section, sections
+from accentadapt.report.page.tables import Table, numbers, words
+from accentadapt.report.segment_errors import words_table
+from accentadapt.report.traces import histogram
 from accentadapt.workflows.measure.workflow import Measurements
+from accentadapt.workflows.transcribe import Transcribed
 
 
 @sections.register
 def _(evidence: Measurements, result: Findings) -> list[Section]:
-    panels = [
-        Panel([histogram(result.tokens[name], 30)], titled(f"{name} ({unit})"), titled("tokens"))
-        for name, unit in evidence.units.items()
-    ]
-    caption = "Each measure over all tokens. Look for stray values: they are often slips in annotation or in tracking."
-    return [Section("The measures", [Figure(caption, panels, row_height=250)]), Section("The tokens", [result.tokens])]
+    tokens = result.tokens
+    titles = {name: f"{name.replace('_', ' ')} ({unit})" for name, unit in evidence.units.items()}
+    panels = [Panel([histogram(tokens[name], 30)], titled(title), titled("tokens")) for name, title in titles.items()]
+    caption = "Look for stray values: they are often slips in annotation or in tracking."
+    figure = Figure("Each measure over all tokens", caption, panels, row_height=220)
+    columns = [words(name, tokens[name]) for name in ("file", "item", "talker", "category") if name in tokens]
+    columns += [numbers(title, tokens[name]) for name, title in titles.items()]
+    table = Table("tokens.csv also has each one’s context, and any settings it was measured with.", columns, "tokens")
+    return [Section("The measures", [figure]), Section("The tokens", [table])]
+
+
+@sections.register
+def _(evidence: Transcribed, result: Findings) -> list[Section]:
+    caption = "What the dictionary has for each word, and what the model heard."
+    return [Section("The words", [words_table(result.transcriptions, caption, "transcriptions")])]

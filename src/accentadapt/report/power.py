@@ -1,13 +1,36 @@
 """The report for `power`."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
 
 from accentadapt.analysis.findings import Findings
 from accentadapt.phrases import percent
 from accentadapt.report.assumptions import listener_assumptions
-from accentadapt.report.figure import Figure, Panel, Trace, band, colour, curve, error_bars, points, titled
+from accentadapt.report.figure import (
+    Figure,
+    Panel,
+    Trace,
+    titled,
+)
 from accentadapt.report.page import Part, Section, sections
+from accentadapt.report.page.tables import (
+    Table,
+    interval,
+    numbers,
+    shares,
+    words,
+)
+from accentadapt.report.traces import (
+    NEUTRAL,
+    band,
+    colour,
+    curve,
+    error_bars,
+    marker,
+    points,
+)
 from accentadapt.workflows.power.answer import Found
 from accentadapt.workflows.power.sample_size import SampleSize
 from accentadapt.workflows.power.simulation import as_shares
@@ -15,58 +38,112 @@ from accentadapt.workflows.power.supposed import CAUTIOUS, LISTENER, PILOT, STAT
 
 _POWER = titled("power", range=[0, 1.03], tickformat=".0%")
 _NAMES = {PILOT: "the pilot’s effect", CAUTIOUS: "its cautious limit", STATED: "the stated effect"}
-_TICKS = [3, 5, 10, 20, 30, 50, 100, 200, 300, 500, 1000, 2000, 5000]
+_TICKS = [2, 5, 10, 20, 50, 100, 200, 500, 1000, 2000, 5000]
 _CAPTION = (
-    "Points are simulated power, and are larger where more experiments were simulated. Each curve is fitted to all "
-    "its points, with its 95% Monte Carlo band. The number needed is marked where it meets the dotted target."
+    "Points are simulated power, and are larger where more experiments were simulated. Each curve is fitted to its "
+    "points, and the band is its Monte Carlo interval. A ring marks where it meets the dotted target."
 )
+# How a number was found, by its `basis` in the result's tables.
+_FOUND = {
+    "at most": "the smallest size tried is enough",
+    "interpolated": "between sizes that were simulated",
+    "confirmed": "beyond the sizes asked for, and then simulated",
+    "extrapolated": "beyond any size that was simulated",
+    "more": "more than the most that can be simulated",
+    "never": "no number is enough with these items",
+    "unknown": "too many analyses failed to tell",
+}
+_SETTINGS = {
+    "intercept": "the response where the listener’s prediction is 0",
+    "slope": "how much responses rise with the listener’s prediction",
+    "bias": "what people add to the listener’s log odds",
+    "sharpness": "what people multiply the listener’s log odds by",
+    "lapse": "the share of responses that are guesses",
+    "participant_sd": "how much participants differ in their mean response",
+    "sensitivity_sd": "how much they differ in telling the categories, items or steps apart",
+    "change_sd": "how much they differ in their change between phases (half of its SD)",
+    "sensitivity_change_sd": "the same for the change in their slope along the continuum",
+    "item_sd": "how much items differ in their mean response",
+    "item_category_sd": "how much pairs differ in how distinct their two members are",
+    "item_condition_sd": "how much pairs differ in how the condition moves both members",
+    "item_effect_sd": "how much items differ in the effect that is tested",
+    "residual_sd": "the noise in a single response",
+    "trials": "responses, or keywords, in each trial",
+}
 
 
 @sections.register
 def _(found: Found, result: Findings) -> list[Section]:
     parts = []
     if stated := found.of(STATED):
-        parts.append(Section("If the effect is as stated", [Figure(_CAPTION, [_panel(found, stated, [])])]))
+        parts.append(Section("If the effect is as stated", _needed(found, stated, "the stated effect")))
     if of_pilot := [*found.of(PILOT), *found.of(CAUTIOUS)]:
-        text = (
-            "These experiments are drawn from the model that was fitted to the pilot, so they do not depend on the "
-            "listener. Low and high are the number’s Monte Carlo limits, and the ceiling is the most power that any "
-            "number gives."
-        )
-        figure = Figure(_CAPTION, [_panel(found, of_pilot, [])])
-        parts.append(Section("If the effect is the pilot’s", [figure, text, result.pilot_sizes]))
-    parts.append(Section("If people show a share of the listener’s effect", _by_scale(found, result)))
+        text = "These experiments are simulated from the pilot alone, so they do not depend on the listener."
+        parts.append(Section("If the effect is the pilot’s", [text, *_needed(found, of_pilot, "the pilot’s effect")]))
+    parts.append(Section("If people show a share of the listener’s effect", _by_scale(found, result.power)))
     return [*parts, *_smaller_experiments(found, result.curves), _assumptions(found)]
 
 
-def _by_scale(found: Found, result: Findings) -> list[Part]:
-    none = result.power[result.power["effect_scale"] == 0]
-    others = [points(none["participants"], none["power"], None, "no effect", 7)] if len(none) else []
-    text = (
-        "Power counts significant results (p < .05) in the expected direction, and wrong_sign those against it. "
-        "With no effect, the two should add up to about 5%. Fits that failed count as neither."
-    )
-    needed = [result.sample_sizes] if len(result.sample_sizes) else []
-    return [Figure(_CAPTION, [_panel(found, found.of(LISTENER), others)]), *needed, text, result.power]
+def _needed(found: Found, sizes: list[SampleSize], what: str, others: Sequence[Trace] = ()) -> list[Part]:
+    low, high = np.reshape([own.limits for own in sizes], (-1, 2)).T
+    most = numbers("", high, 0)
+    ceilings = np.array([own.effect.ceiling for own in sizes])
+    columns = [
+        words("supposing", map(_name, sizes)),
+        numbers(f"participants{found.each}", [own.participants for own in sizes], 0),
+        interval(
+            numbers("", low, 0), most._replace(cells=[cell or "more" for cell in most.cells]), "Monte Carlo interval"
+        ),
+        words("how it was found", [_FOUND[own.basis] for own in sizes]),
+        shares("the most power with any number", ceilings if (ceilings < 0.995).any() else []),
+    ]
+    figure = Figure(f"Power for {what}", _CAPTION, [_panel(found, sizes, others)])
+    return [
+        figure,
+        Table(f"The participants needed for {percent(found.template.experiment.plan.target)} power.", columns),
+    ]
 
 
-def _panel(found: Found, sizes: list[SampleSize], others: list[Trace]) -> Panel:
+def _by_scale(found: Found, power: pd.DataFrame) -> list[Part]:
+    none = power[power["effect_scale"] == 0]
+    others = [points(none["participants"], none["power"], None, "no effect", NEUTRAL)] if len(none) else []
+    columns = [
+        numbers(f"participants{found.each}", power["participants"]),
+        shares("share of the effect", power["effect_scale"]),
+        shares("power", power["power"]),
+        interval(shares("", power["low"]), shares("", power["high"]), "Monte Carlo interval"),
+        shares("significant the wrong way", power["wrong_sign"], 1),
+        numbers("experiments", power["simulations"]),
+        numbers("whose analysis failed", power["failed"] if power["failed"].any() else []),
+    ]
+    caption = "The simulated experiments. With no effect, those significant either way should add up to about 5%."
+    return [
+        *_needed(found, found.of(LISTENER), "shares of the predicted effect", others),
+        Table(caption, columns, "power"),
+    ]
+
+
+def _name(size: SampleSize) -> str:
+    return _NAMES.get(size.effect.source, f"{percent(size.effect.scale)} of the effect")
+
+
+def _panel(found: Found, sizes: list[SampleSize], others: Sequence[Trace]) -> Panel:
     settings = found.template.experiment.plan
     drawn = [*settings.participants, *(size for own in sizes for size in own.counts["participants"])]
     drawn += [own.participants for own in sizes if np.isfinite(own.participants)]
     along = np.geomspace(max(0.9 * min(drawn), 2), 1.15 * max(drawn), 80)
     traces = [trace for group, own in enumerate(sizes) for trace in _traces(own, along, group)]
-    ticks = _TICKS if max(drawn) > 2.5 * min(drawn) else sorted(set(drawn))
+    ticks = _TICKS if max(drawn) > 2.5 * min(drawn) else np.unique(np.geomspace(min(drawn), max(drawn), 4).round())
     x = titled(f"participants{found.each}", type="log", tickvals=ticks, range=list(np.log10(along[[0, -1]])))
     return Panel([*traces, *others], x, _POWER, rules=[("y", settings.target)])
 
 
 def _traces(size: SampleSize, along: np.ndarray, group: int) -> list[Trace]:
-    name = _NAMES.get(size.effect.source, f"{percent(size.effect.scale)} of the effect")
+    name = _name(size) + (f": {size.participants:,.0f} needed" if np.isfinite(size.limits[0]) else "")
     simulated = as_shares(size.counts)
     text = [f"{count:,} experiments" for count in simulated["simulations"]]
     dots = points(simulated["participants"], simulated["power"], text, name, group)
-    dots["marker"]["size"] = 4 + 6 * np.sqrt(simulated["simulations"] / simulated["simulations"].max())
+    dots["marker"] = marker(group, 4 + 6 * np.sqrt(simulated["simulations"] / simulated["simulations"].max()))
     if size.effect.ceiling == 0:
         return [dots]
     power, low, high = size.curve.at(along)
@@ -76,14 +153,11 @@ def _traces(size: SampleSize, along: np.ndarray, group: int) -> list[Trace]:
         needed = size.participants
         mark = {
             "type": "scatter",
-            "mode": "markers+text",
+            "mode": "markers",
             "name": name,
             "showlegend": False,
             "x": [needed],
             "y": [size.target],
-            "text": [f"{needed:,.0f} "],
-            "textposition": "top left",
-            "textfont": {"color": colour(group), "size": 15},
             "marker": {"color": "#fff", "size": 11, "line": {"color": colour(group), "width": 3}},
             "error_x": error_bars([needed], [least], [np.fmin(most, along[-1])]) | {"color": colour(group)},
         }
@@ -108,7 +182,8 @@ def _smaller_experiments(found: Found, curves: pd.DataFrame) -> list[Section]:
     if not panels:
         return []
     caption = f"With {curves['participants'].iloc[0]} participants{found.each}, and random subsets of these recordings."
-    return [Section("Fewer test items, or less exposure", [Figure(caption, panels, row_height=330)])]
+    figure = Figure("Power of smaller experiments", caption, panels, row_height=290)
+    return [Section("Fewer test items, or less exposure", [figure])]
 
 
 def _assumptions(found: Found) -> Section:
@@ -116,15 +191,22 @@ def _assumptions(found: Found) -> Section:
     task = experiment.planned_task
     uncertain = "The listener’s parameters are taken as known."
     if experiment.kind.varies(experiment.recipes[0]) and not found.pilot:
-        uncertain = "Each draws a listener from resamples of the prior, or from a fit."
+        uncertain = "Each has a listener of its own, drawn from resamples of the prior or from a fit."
     new = "new participants" if task.continuum else "new item effects and new participants"
     assumptions = [
         f"Each simulated experiment has {new}, who answer every test item of their list, and is analysed with the "
         f"{task.analysis if found.predicted else 'formula'} {found.formula}. {uncertain}",
         "The share of the effect multiplies the differences that exposure is predicted to make.",
-        f"The values below are from {'the pilot' if found.pilot else task.published}, unless the study sets them. "
-        f"SDs are in {task.scale}.",
         *listener_assumptions(experiment.kind, only_first=True),
     ]
-    variation = pd.DataFrame(task.in_use(found.variation).items(), columns=["setting", "value"])
-    return Section("Assumptions", [assumptions, variation])
+    values = task.in_use(found.variation)
+    columns = [
+        words("how people and items vary", map(_SETTINGS.get, values)),
+        numbers("value", list(values.values())),
+        words("its name in [power.variation]", values.keys()),
+    ]
+    caption = (
+        f"These values are from {'the pilot' if found.pilot else task.published}, unless the study sets them. "
+        f"Differences between people and items are standard deviations, in {task.scale}."
+    )
+    return Section("Assumptions", [assumptions, Table(caption, columns)])

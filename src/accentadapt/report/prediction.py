@@ -9,10 +9,19 @@ from accentadapt.kinds.recordings.kind import Recordings
 from accentadapt.kinds.segments.kind import Segments
 from accentadapt.report.cues.prediction import cue_sections
 from accentadapt.report.curves import curves_section
-from accentadapt.report.figure import Figure, Panel, curve, error_bars, titled
+from accentadapt.report.figure import (
+    Figure,
+    Panel,
+    named_places,
+    titled,
+)
 from accentadapt.report.page import Section, sections
 from accentadapt.report.recording_prediction import recording_sections
 from accentadapt.report.segment_prediction import segment_sections
+from accentadapt.report.traces import (
+    curve,
+    error_bars,
+)
 from accentadapt.workflows.predict.workflow import Prediction
 
 _MOST_PANELS = 6
@@ -20,7 +29,7 @@ _MOST_PANELS = 6
 
 @singledispatch
 def _of_kind(kind: Kind, evidence: Prediction, result: Findings) -> list[Section]:
-    return [Section("Effects", [result.effects])]
+    raise NotImplementedError(type(kind))
 
 
 _of_kind.register(Cues, cue_sections)
@@ -44,7 +53,7 @@ def _phases(evidence: Prediction, result: Findings) -> Figure:
     schedule = evidence.experiment.schedule
     measures = evidence.scores.measures
     means = result.means[result.means["condition"].isin(schedule.conditions)]
-    x = titled("phase", tickvals=list(range(len(schedule.phases))), ticktext=schedule.phases, showgrid=False)
+    x = named_places(schedule.phases, "phase")
     panels = []
     for listener, of_listener in means.groupby("listener", sort=False):
         for place, name in evidence.scores.headline.items():
@@ -63,4 +72,4 @@ def _phases(evidence: Prediction, result: Findings) -> Figure:
     )
     if len(panels) > _MOST_PANELS:
         caption += f" The first {_MOST_PANELS} panels are drawn."
-    return Figure(caption, panels[:_MOST_PANELS], columns=2, row_height=340)
+    return Figure("Predictions from phase to phase", caption, panels[:_MOST_PANELS], columns=2, row_height=300)

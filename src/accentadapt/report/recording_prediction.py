@@ -13,9 +13,30 @@ from accentadapt.files.audio import Audio
 from accentadapt.kinds.recordings.details import CEILING, FLOOR
 from accentadapt.kinds.recordings.kind import Recordings
 from accentadapt.report.assumptions import recording_assumptions
-from accentadapt.report.dots import forest_panel
-from accentadapt.report.figure import Figure, Panel, colour, error_bars, thinned, thinning_note, titled
-from accentadapt.report.page import MOST_ROWS, Part, Section, Sound, in_last_phase
+from accentadapt.report.dots import forest_panel, height_for
+from accentadapt.report.effects import gains_sections
+from accentadapt.report.figure import (
+    Figure,
+    Panel,
+    named_places,
+    titled,
+)
+from accentadapt.report.page import Part, Section, in_last_phase
+from accentadapt.report.page.tables import (
+    MOST_ROWS,
+    Sound,
+    Table,
+    estimates,
+    shares,
+    varying,
+    words,
+)
+from accentadapt.report.traces import (
+    colour,
+    error_bars,
+    thinned,
+    thinning_note,
+)
 from accentadapt.workflows.predict.workflow import Prediction
 
 _MOST_TALKERS = 60
@@ -34,7 +55,7 @@ def recording_sections(kind: Recordings, evidence: Prediction, result: Findings)
     ]
     if schedule.exposed:
         found.append(Section("What exposure does", _exposure(kind, schedule, result)))
-    return [*found, Section("Assumptions", [recording_assumptions(kind)])]
+    return [*found, *gains_sections(result, "recording"), Section("Assumptions", [recording_assumptions(kind)])]
 
 
 def _talkers(talkers: pd.DataFrame, recordings: pd.DataFrame) -> Figure:
@@ -62,7 +83,7 @@ def _talkers(talkers: pd.DataFrame, recordings: pd.DataFrame) -> Figure:
         "error_x": error_bars(shown["p_correct"], shown["low"], shown["high"]),
         "marker": {"color": colour(1), "symbol": "diamond", "size": 9},
     }
-    y = titled("", tickvals=list(range(len(shown))), ticktext=names, range=[len(shown) - 0.4, -0.6], showgrid=False)
+    y = named_places(names, downward=True)
     panel = Panel([each, means], titled(_ACCURACY, range=[0, 1.02]), y, rules=[("x", FLOOR), ("x", CEILING)])
     caption = (
         "Before any exposure, from the most intelligible talker down. Bars are 95% intervals over each talker’s "
@@ -71,7 +92,8 @@ def _talkers(talkers: pd.DataFrame, recordings: pd.DataFrame) -> Figure:
     )
     if len(talkers) > len(shown):
         caption += f" The first {len(shown)} talkers are drawn; talkers.csv has all."
-    return Figure(caption + thinning_note(len(recordings)), [panel], row_height=90 + 24 * len(shown))
+    caption += thinning_note(len(recordings))
+    return Figure("Predicted intelligibility by talker", caption, [panel], row_height=height_for(len(shown)))
 
 
 def _recordings(kind: Recordings, recordings: pd.DataFrame) -> list[Part]:
@@ -79,17 +101,18 @@ def _recordings(kind: Recordings, recordings: pd.DataFrame) -> list[Part]:
         "The share of people who are predicted to get the recording’s keywords right before any exposure, and the "
         "words that the others are likeliest to hear."
     )
-    table = _plainly(recordings)
-    if not kind.source.audio_in_report:
-        return [f"{text} To play the recordings here, set audio_in_report = true in [recordings].", table]
-    shown = recordings[:MOST_ROWS]
-    sounds = [_playable(kind.recorded.sounds[row].audio) for row in kind.recorded.positions_of(shown)]
-    return [text, table.assign(listen=pd.Series(sounds, shown.index, object))]
-
-
-def _plainly(recordings: pd.DataFrame) -> pd.DataFrame:
-    names = {"talker": "talker", "text": "words", "p_correct": "share right", "misheard_as": "likeliest mishearings"}
-    return recordings[list(names)].rename(columns=names)
+    columns = [
+        words("words", recordings["text"]),
+        words("talker", recordings["talker"]),
+        shares("predicted share right", recordings["p_correct"]),
+        words("likeliest mishearings", recordings["misheard_as"]),
+    ]
+    if kind.source.audio_in_report:
+        rows = kind.recorded.positions_of(recordings[:MOST_ROWS])
+        columns.append(words("listen", [_playable(kind.recorded.sounds[row].audio) for row in rows]))
+    else:
+        text += " To play the recordings here, set audio_in_report = true in [recordings]."
+    return [Table(text, columns, "recordings")]
 
 
 def _playable(audio: Audio) -> Sound:
@@ -104,15 +127,15 @@ def _without_room(recordings: pd.DataFrame) -> list[Part]:
         f"Exposure can hardly show on a recording that nearly everyone gets right (over {CEILING:.0%}), or that few do "
         f"(under {FLOOR:.0%}). To choose others, give select a range, as in difficulty = [0.4, 0.9]."
     ]
-    points = []
+    lines = []
     for level in ("floor", "ceiling"):
         own = recordings[recordings["at"] == level]
         names = [f"{row.text} ({row.talker})" for row in own[:_MOST_NAMED].itertuples()]
         more = ", and more in recordings.csv" if len(own) > len(names) else ""
-        points.append(
+        lines.append(
             f"At {level}, {len(own):,} of all {len(recordings):,}{': ' if names else ''}{', '.join(names)}{more}."
         )
-    return [*parts, points]
+    return [*parts, lines]
 
 
 def _exposure(kind: Recordings, schedule: Schedule, result: Findings) -> list[Part]:
@@ -120,13 +143,15 @@ def _exposure(kind: Recordings, schedule: Schedule, result: Findings) -> list[Pa
     effects = effects[(effects["listener"] == kind.recipes[0].name) & (effects.get("versus_phase", "") == "")]
     parts: list[Part] = [kind.unchecked_effect]
     if len(effects):
-        shown = effects[:_MOST_EFFECTS].assign(pair=effects["condition"] + " less " + effects["versus"])
+        shown = effects[:_MOST_EFFECTS].assign(pair=effects["condition"] + " − " + effects["versus"])
         panel = forest_panel(shown, "pair", "difference", f"difference in the {_ACCURACY}")
-        caption = "The first listener’s differences between conditions, with 95% intervals over the test’s words."
-        parts.append(Figure(caption, [panel], row_height=90 + 28 * len(shown)))
+        caption = f"For “{kind.recipes[0].name}”, with 95% intervals that allow for the sample of test words."
+        parts.append(Figure("Predicted effects of exposure", caption, [panel], row_height=height_for(len(shown))))
     means = in_last_phase(result.means, schedule)
     means = means[means["condition"].isin(schedule.conditions)]
-    return [
-        *parts,
-        means[["listener", "condition", "estimate", "low", "high"]].rename(columns={"estimate": "share right"}),
+    columns = [
+        varying("listener", means["listener"]),
+        words("condition", means["condition"]),
+        *estimates(_ACCURACY, means["estimate"], means["low"], means["high"]),
     ]
+    return [*parts, Table("The test after each exposure.", columns, "means")]

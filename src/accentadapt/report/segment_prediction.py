@@ -7,10 +7,31 @@ from accentadapt.analysis.findings import Findings
 from accentadapt.design.schedule import Schedule
 from accentadapt.kinds.segments.kind import Segments
 from accentadapt.report.assumptions import segment_assumptions
-from accentadapt.report.dots import forest_panel
-from accentadapt.report.figure import GREY, Figure, Panel, Trace, colour, error_bars, symbol, titled
+from accentadapt.report.dots import forest_panel, height_for, in_rows
+from accentadapt.report.effects import effects_table, gains_sections
+from accentadapt.report.figure import (
+    GREY,
+    Figure,
+    Panel,
+    Trace,
+    named_places,
+    titled,
+)
 from accentadapt.report.page import Part, Section, in_last_phase, sections
+from accentadapt.report.page.tables import (
+    Table,
+    estimates,
+    numbers,
+    shares,
+    words,
+)
 from accentadapt.report.segment_errors import accent_heat_map, frequent_errors
+from accentadapt.report.traces import (
+    colour,
+    curve,
+    error_bars,
+    marker,
+)
 from accentadapt.segments.listeners import HierarchicalListener
 from accentadapt.workflows.advantages import ADVANTAGES, Advantages
 from accentadapt.workflows.predict.workflow import Prediction
@@ -18,6 +39,13 @@ from accentadapt.workflows.predict.workflow import Prediction
 _MOST_TALKERS = 6
 _MOST_LISTENERS = 8
 _MOST_SHRUNK = 40
+_HARDEST = 5
+_PARAMETERS = {
+    "prior_mean": "the log rate of a typical error",
+    "overall_variance": "how much errors differ in their log rates",
+    "accent_variance": "how much accents differ in an error’s log rate",
+    "talker_variance": "how much the talkers of one accent differ in it",
+}
 
 
 def segment_sections(kind: Segments, evidence: Prediction, result: Findings) -> list[Section]:
@@ -25,20 +53,35 @@ def segment_sections(kind: Segments, evidence: Prediction, result: Findings) -> 
     side_by_side: list[Part] = [_conditions(kind, schedule, result)]
     headline = result.effects[result.effects["listener"] == kind.recipes[0].name]
     if len(headline):
-        side_by_side += [
-            "Differences for the first listener, with 95% jackknife intervals over test sentences.",
-            headline,
-        ]
+        caption = f"For “{kind.recipes[0].name}”. The intervals allow for the sample of test sentences."
+        side_by_side.append(effects_table(headline, caption))
     found = [
         Section("Conditions side by side", side_by_side),
+        *gains_sections(result, "sentence"),
         Section("Errors by accent", [accent_heat_map(kind.rows)]),
         *_shrinkage(kind),
         Section("The hardest sentences", _hardest(kind, schedule, result)),
     ]
     if len(result.accents):
-        text = "Listeners who are not told a new talker’s accent infer it from all of that talker’s test sentences."
-        found.append(Section("Which accent is it?", [text, result.accents]))
-    return [*found, Section("Assumptions", [segment_assumptions(kind), result.listener_parameters])]
+        found.append(Section("Which accent is it?", [_accents(result.accents)]))
+    return [*found, Section("Assumptions", [segment_assumptions(kind), _parameters(result.listener_parameters)])]
+
+
+def _accents(accents: pd.DataFrame) -> Table:
+    columns = [words(name, accents[name]) for name in ("listener", "condition", "talker", "accent")]
+    caption = "A listener that is not told a new talker’s accent infers it from all of that talker’s test sentences."
+    return Table(caption, [*columns, shares("probability", accents["probability"])], "accents")
+
+
+def _parameters(parameters: pd.DataFrame) -> Table:
+    columns = [
+        words("listener", parameters["listener"]),
+        words("parameter", parameters["parameter"]),
+        words("which is", parameters["parameter"].map(_PARAMETERS)),
+        numbers("value", parameters["value"], 2),
+        words("learned from the data?", parameters["learned"]),
+    ]
+    return Table("", columns, "listener_parameters")
 
 
 @sections.register
@@ -59,15 +102,22 @@ def advantages_section(evidence: Advantages, result: Findings) -> Section:
         "a listener who expects talkers to differ gains from hearing the test talker even where they do not.",
     ]
     panels = [
-        forest_panel(rows, "listener", "difference", "gain in log p", name, labelled=not i)
-        for i, name in enumerate(ADVANTAGES)
+        forest_panel(rows, "listener", "difference", "gain in log p", name)
+        for name in ADVANTAGES
         if len(rows := table[table["advantage"] == name])
     ]
     caption = (
         f"Means over {result.settings['draws']} choices of talkers and sentences, with 95% intervals over test talkers."
     )
-    height = 110 + 26 * table["listener"].nunique()
-    return Section("The three advantages", [method, Figure(caption, panels, row_height=height), table])
+    figure = Figure("The three advantages", caption, panels, row_height=height_for(table["listener"].nunique()))
+    columns = [
+        words("listener", table["listener"]),
+        words("advantage", table["advantage"]),
+        *estimates("gain in log p", table["difference"], table["low"], table["high"]),
+        shares("choices with a gain", table["share_positive"]),
+        words("clearly above 0?", table["shown"]),
+    ]
+    return Section("The three advantages", [method, figure, Table("", columns, "advantages")])
 
 
 def _conditions(kind: Segments, schedule: Schedule, result: Findings) -> Figure:
@@ -75,17 +125,17 @@ def _conditions(kind: Segments, schedule: Schedule, result: Findings) -> Figure:
     panels: list[Panel] = []
     talkers = list(summary.groupby("talker", sort=False))
     for talker, rows in talkers[:_MOST_TALKERS]:
+        conditions = pd.Index(rows["condition"].unique())
         traces = [
-            {"type": "scatter", "mode": "markers", "name": name, "x": own["log_p"], "y": own["condition"]}
-            | {"marker": {"color": colour(i), "symbol": symbol(i), "size": 11, "opacity": 0.85}}
-            for i, (name, own) in enumerate(list(rows.groupby("listener", sort=False))[:_MOST_LISTENERS])
+            in_rows(own["log_p"], name, group, conditions.get_indexer(own["condition"]))
+            for group, (name, own) in enumerate(list(rows.groupby("listener", sort=False))[:_MOST_LISTENERS])
         ]
-        y = titled("", type="category", autorange="reversed", showticklabels=len(panels) % 2 == 0)
-        panels.append(Panel(traces, titled("log p of the test errors (higher is better)"), y, title=f"talker {talker}"))
+        x = titled("log p of the test errors (higher is better)")
+        panels.append(Panel(traces, x, named_places(conditions, downward=True), title=f"talker {talker}"))
     caption = "How well each listener expects each test talker’s errors, after each exposure."
     if len(talkers) > _MOST_TALKERS or len(kind.recipes) > _MOST_LISTENERS:
         caption += f" At most {_MOST_TALKERS} talkers and {_MOST_LISTENERS} listeners are drawn."
-    return Figure(caption, panels, columns=2, row_height=130 + 34 * len(schedule.conditions))
+    return Figure("Predictions by condition", caption, panels, 2, height_for(len(schedule.conditions)))
 
 
 def _shrinkage(kind: Segments) -> list[Section]:
@@ -110,30 +160,25 @@ def _shrinkage(kind: Segments) -> list[Section]:
             a = accents.index(talker.accent)
             observed = heard.counts[t, k] / heard.amounts[t, k] if heard.counts[t, k] else np.nan
             y = [observed, talker.median, by_accent.loc[talker.accent, "median"], overall["median"].iloc[0]]
-            line = {"color": colour(a), "width": 1}
-            marker = {"symbol": symbol(a), "size": 5}
-            traces.append(
-                {
-                    "type": "scatter",
-                    "mode": "lines+markers",
-                    "x": [0, 1, 2 + _dodge(a, accents), 3],
-                    "y": y,
-                    "name": talker.accent,
-                }
-                | {"line": line, "marker": marker, "text": talker.talker, "hoverinfo": "text+y"}
-            )
+            line = curve([0, 1, 2 + _dodge(a, accents), 3], y, talker.accent, a, marked=True)
+            style = {"line": {"color": colour(a), "width": 1}, "marker": marker(a, size=5)}
+            traces.append(line | style | {"text": talker.talker, "hoverinfo": "text+y"})
         traces += [
             _interval(by_accent.loc[[name]], 2 + _dodge(a, accents), colour(a)) for a, name in enumerate(accents)
         ]
-        x = titled("", tickvals=[0, 1, 2, 3], ticktext=["observed", "talker", "accent", "overall"], showgrid=False)
+        x = named_places(["observed", "talker", "accent", "overall"])
         panels.append(Panel(traces, x, titled(f"errors per {unit}", type="log", dtick=1), title=error))
     caption = (
-        "Posterior median rates for the most frequent errors, if the first listener heard every transcription. "
+        "What the first listener would believe of the most frequent errors if it heard every transcription. "
         "Each line is a talker, whose observed rate is drawn toward their accent’s, and that toward the overall rate. "
         "Bars are 95% intervals. A talker who never made the error has no observed point."
     )
     caption += f" The first {_MOST_SHRUNK} talkers are drawn." if len(listener.heard) > _MOST_SHRUNK else ""
-    return [Section("From talker to accent to overall", [Figure(caption, panels, row_height=420)])]
+    return [
+        Section(
+            "From talker to accent to overall", [Figure("Error rates at each level", caption, panels, row_height=380)]
+        )
+    ]
 
 
 def _dodge(position: int, accents: list[str]) -> float:
@@ -155,10 +200,16 @@ def _interval(row: pd.DataFrame, x: float, tint: str) -> Trace:
 def _hardest(kind: Segments, schedule: Schedule, result: Findings) -> list[Part]:
     rows = in_last_phase(result.predictions, schedule)
     rows = rows[rows["listener"] == kind.recipes[0].name]
-    hardest = rows.groupby(["talker", "item"])["log_p"].mean().nsmallest(10).reset_index()
-    words = kind.rows.merge(hardest[["talker", "item"]])
-    words["shown"] = (words["word"] + " [" + words["alignment"] + "]").str.strip()
-    sentence = words.groupby(["talker", "item"])["word"].agg(" ".join).rename("sentence")
-    wrong = words[words["errors"] != ""].groupby(["talker", "item"])["shown"].agg(", ".join).rename("aligned errors")
+    means = rows.groupby(["talker", "item"])["log_p"].mean().reset_index()
+    hardest = means.sort_values(["talker", "log_p"]).groupby("talker").head(_HARDEST)
+    said = kind.rows.merge(hardest[["talker", "item"]])
+    said["shown"] = (said["word"] + " [" + said["errors"].str.replace(" ", ", ") + "]").str.strip()
+    sentence = said.groupby(["talker", "item"])["word"].agg(" ".join).rename("sentence")
+    wrong = said[said["errors"] != ""].groupby(["talker", "item"])["shown"].agg("; ".join).rename("errors")
     table = hardest.join(sentence, on=["talker", "item"]).join(wrong, on=["talker", "item"])
-    return ["The test sentences whose errors the first listener least expects, on average over conditions.", table]
+    columns = [words(name, table[name]) for name in ("talker", "item", "sentence", "errors")]
+    caption = (
+        f"For each test talker, the sentences whose errors “{kind.recipes[0].name}” least expects, on average over "
+        "the conditions."
+    )
+    return [Table(caption, [*columns, numbers("log p", table["log_p"], 1)], "predictions")]

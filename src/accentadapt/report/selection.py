@@ -1,27 +1,48 @@
 """The report for `select`."""
 
+import pandas as pd
+
 from accentadapt.analysis.findings import Findings
-from accentadapt.report.figure import Figure, Panel, curve, histogram, titled
+from accentadapt.report.figure import Figure, Panel, titled
 from accentadapt.report.page import Section, sections
+from accentadapt.report.page.tables import Table, numbers, words
+from accentadapt.report.traces import NEUTRAL, curve, histogram
 from accentadapt.workflows.select.gains import Selection
+
+_CAUTION = (
+    "The gain is predicted, not observed. Where such predictions were checked against people, they did not say which "
+    "single items gain most, so try a selection in a pilot. Results on selected items speak for such items only."
+)
+_NEW_STUDY = (
+    "selected.toml is the study with only these in use, and leaves your data files whole. Give it to power for the "
+    "number of participants, and to lists for their trials."
+)
 
 
 @sections.register
 def _(evidence: Selection, result: Findings) -> list[Section]:
-    bars = histogram(evidence.random, 20, "random selections", 7)
-    ours = curve([evidence.selected.mean()] * 2, [0, bars["y"].max()], "this selection", 0, marked=True)
-    panel = Panel([bars, ours], titled(f"predicted {evidence.measure}"), titled("selections"))
-    caution = (
-        "The gain is predicted, not observed. On published data the ideal observer gets the order of conditions right "
-        "but not single items, so check a selection with a pilot. Results on selected items speak for such items only."
-    )
+    bars = histogram(evidence.random, 20, "random selections", NEUTRAL)
+    tallest = pd.Series(bars["y"]).max()
+    ours = curve([evidence.selected.mean()] * 2, [0, tallest], "this selection", 0)
+    panel = Panel([bars, ours], titled(f"predicted {evidence.measure}"), titled("number of random selections"))
+    caption = f"Random selections are as large as this one. All were measured on {evidence.method}."
+    figure = Figure("The selection against random ones", caption, [panel], row_height=280)
     return [
-        Section(
-            "Against random selections",
-            [Figure(f"Measured on {evidence.method}.", [panel], row_height=300), result.gain, caution],
-        ),
-        Section(
-            "The selection",
-            ["The new study file picks these rows with where, and leaves the data whole.", result.selection],
-        ),
+        Section("The selection", [_chosen(evidence, result.selection), _NEW_STUDY]),
+        Section("Against random selections", [figure, _CAUTION]),
     ]
+
+
+def _chosen(evidence: Selection, selection: pd.DataFrame) -> Table:
+    ranked = selection.sort_values("gain", ascending=False, kind="stable")
+    names = [name for name in ranked if name not in ("words", "gain")]
+    columns = [words("words", ranked["words"])] if "words" in ranked else []
+    # An item that is named by its word need not be given twice.
+    columns += [words(name, ranked[name]) for name in names if not ranked[name].equals(ranked.get("words"))]
+    caption = f"Each one’s gain is its own predicted {evidence.measure}."
+    if evidence.is_of_exposure:
+        caption = (
+            f"Each one’s gain is what it adds to the others: the predicted {evidence.measure} with it, less that "
+            "without it. These do not add up to the whole, since the others teach much of the same."
+        )
+    return Table(caption, [*columns, numbers("gain", ranked["gain"])], "selection")

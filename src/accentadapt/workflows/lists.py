@@ -1,5 +1,7 @@
 """`lists`: each participant's trials, ready to run, and with simulated responses to rehearse the analysis on."""
 
+from dataclasses import dataclass
+
 import numpy as np
 import pandas as pd
 
@@ -21,6 +23,14 @@ from accentadapt.tasks.links.base import Expectation
 from accentadapt.tasks.outcome import Outcome
 
 _MOST_EFFECTS = 50
+
+
+@dataclass(frozen=True, eq=False)
+class Dealt:
+    """The `words` of each row of the lists, and the `scale` of any simulated effects."""
+
+    words: list[str]
+    scale: str
 
 
 def lists(experiment: Experiment, participants: int, simulate: bool, effect_scale: float) -> Findings:
@@ -51,6 +61,7 @@ def lists(experiment: Experiment, participants: int, simulate: bool, effect_scal
         tables={"lists": _table(experiment, schedule, given, planned.is_counterbalanced), **tables},
         notes=_uneven(planned, participants),
         settings=settings,
+        evidence=Dealt(experiment.kind.words(schedule.trials["stimulus"].to_numpy()), experiment.planned_task.scale),
     )
 
 

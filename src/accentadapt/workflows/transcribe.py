@@ -28,6 +28,10 @@ _CAUTION = (
 _COLUMNS = ["word", "intended", "produced", "alignment", "errors", LABELLED_BY]
 
 
+class Transcribed:
+    """Marks the result for its report, which needs only the table."""
+
+
 def transcribe(recorded: Recorded, textgrids: Path | None) -> Findings:
     found = recorded.transcribed(range(len(recorded.rows)))
     notation = Notation()
@@ -61,7 +65,7 @@ def transcribe(recorded: Recorded, textgrids: Path | None) -> Findings:
         answer=[*answer, _CAUTION],
         tables={"transcriptions": table},
         notes=notes,
-        evidence=table[["talker", "item", "word", "intended", "produced", "errors"]],
+        evidence=Transcribed(),
     )
 
 

@@ -24,7 +24,7 @@ TABLES = {
     "measure": "tokens",
     "power": "power sample_sizes pilot_sizes simulated curves pilot_scale",
     "predict": "summary effects means predictions context_effects listener_parameters rates accents boundaries "
-    "recordings talkers confusions",
+    "recordings talkers confusions gains",
     "reproduce": "claims folds advantages bayes_factors",
     "select": "selection gain",
     "transcribe": "transcriptions",

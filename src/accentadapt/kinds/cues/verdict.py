@@ -83,7 +83,7 @@ def cue_verdict(
             f"Listener {quoted(name)} predicts {names[measure]}: {_listed(_scores(predicted, name, measure))}."
         )
     if len(others) > _MOST_LINES:
-        lines.append(f"The summary table has all {len(listeners)} listeners.")
+        lines.append(f"The summary table has all {len(listeners)} listener models.")
     return lines
 
 

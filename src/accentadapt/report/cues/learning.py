@@ -13,8 +13,17 @@ from accentadapt.kinds.cues.kind import Cues
 from accentadapt.listener import Listener, is_batched
 from accentadapt.report.cues.groups import Group
 from accentadapt.report.cues.space import CueSpace, View, beliefs
-from accentadapt.report.figure import Figure, Panel, curve, titled
+from accentadapt.report.figure import (
+    Figure,
+    Panel,
+    Slider,
+    shared_range,
+    titled,
+)
 from accentadapt.report.page import Part, Section
+from accentadapt.report.traces import (
+    curve,
+)
 
 _STEPS = 12
 _MOST_CONDITIONS = 6
@@ -68,20 +77,21 @@ def _curves(kind: Cues, groups: list[Group], states: dict[str, States], stops: I
         label = pd.Index(kind.categories).get_indexer(test["category"])
         return float(np.nanmean(p[label, np.arange(len(label))][label >= 0]))
 
-    y = "accuracy on the test" if is_labelled else f"mean p({kind.categories[0]}) on the test"
-    panels: list[Panel] = []
-    for name, by_condition in states.items():
-        traces = []
-        for number, group in enumerate(groups):
-            scores = [score(state, group.test) for state in by_condition[group.name]]
-            traces.append(curve(stops, scores, group.name, number, marked=True))
-        y_axis = titled(y, matches="y" if panels else None)
+    y = "predicted accuracy" if is_labelled else f"predicted share heard as {kind.categories[0]}"
+    scores = {
+        name: np.array([[score(state, group.test) for state in by_condition[group.name]] for group in groups])
+        for name, by_condition in states.items()
+    }
+    y_axis = titled(y, range=shared_range(*scores.values()))
+    panels = []
+    for name, own in scores.items():
+        traces = [curve(stops, own[number], group.name, number, marked=True) for number, group in enumerate(groups)]
         panels.append(Panel(traces, titled("exposure tokens heard"), y_axis, title=name))
     caption = (
         "The prediction if the test came after each amount of exposure, for each condition’s first list in file order. "
         "A curve is level once its exposure has ended."
     )
-    return Figure(caption, panels, columns=2, row_height=340)
+    return Figure("Learning curves", caption, panels, columns=2, row_height=300)
 
 
 def _slider(space: CueSpace, groups: list[Group], name: str, states: States, stops: Integers) -> Figure:
@@ -100,7 +110,9 @@ def _slider(space: CueSpace, groups: list[Group], name: str, states: States, sto
         return Panel(outlines, axes[0], axes[1], title=group.name)
 
     steps = {str(stop): [panel(group, step) for group in shown] for step, stop in enumerate(stops)}
-    caption = f"What the listener “{name}” expects of each category. Move the slider through the exposure."
+    caption = f"What the listener “{name}” expects of each category. Drag the slider, or use the arrow keys on it."
     if len(dimensions) == 2:
         caption += " Ellipses hold 95%, on the first two cues."
-    return Figure(caption, steps["0"], row_height=320, slider=("Tokens heard: ", steps))
+    return Figure(
+        "Categories during the exposure", caption, steps["0"], row_height=280, slider=Slider("Tokens heard:", steps)
+    )

@@ -17,11 +17,20 @@ from accentadapt.report.cues.groups import Group, groups_of
 from accentadapt.report.cues.learning import learning_sections
 from accentadapt.report.cues.space import CueSpace, View, beliefs, token_names
 from accentadapt.report.dots import Dots, dot_panel
-from accentadapt.report.figure import DIVERGING, SEQUENTIAL, Figure, colour_scale, thinning_note, titled
+from accentadapt.report.effects import effects_table, gains_sections
+from accentadapt.report.figure import (
+    DIVERGING,
+    SEQUENTIAL,
+    Figure,
+    Scale,
+    titled,
+)
 from accentadapt.report.page import Part, Section, in_last_phase
+from accentadapt.report.traces import (
+    thinning_note,
+)
 from accentadapt.workflows.predict.workflow import Prediction
 
-# Browsers allow a page about sixteen 3D scenes.
 _MOST_CONDITIONS = 3
 _MOST_LISTENERS = 6
 _MOST_DOTS = 1200
@@ -34,7 +43,8 @@ def cue_sections(kind: Cues, evidence: Prediction, result: Findings) -> list[Sec
     target = _Target(kind, schedule)
     listeners = {recipe.name: kind.listener(recipe) for recipe in kind.recipes[:_MOST_LISTENERS]}
     return [
-        Section("Predicted ratings", [_ratings(kind, schedule, target, result), *_effects(evidence, result)]),
+        Section("Predicted responses", [_responses(kind, schedule, target, result), *_effects(evidence, result)]),
+        *gains_sections(result, "item"),
         Section("The tokens", [_tokens(kind, groups, space)]),
         Section("What the listener makes of each test token", _posteriors(kind, evidence, groups, target, space)),
         *learning_sections(kind, groups, space, listeners),
@@ -49,40 +59,40 @@ class _Target:
     def __init__(self, kind: Cues, schedule: Schedule) -> None:
         self.categories = kind.categories
         self.is_intended = bool((schedule.answered["category"] != "").all())
-        self.name = "intended category" if self.is_intended else kind.categories[0]
+        self.name = "intended" if self.is_intended else kind.categories[0]
 
     def of(self, tokens: pd.DataFrame, p: Floats) -> Floats:
         label = pd.Index(self.categories).get_indexer(tokens["category"]) if self.is_intended else 0
         return p[label, np.arange(len(tokens))]
 
 
-def _ratings(kind: Cues, schedule: Schedule, target: _Target, result: Findings) -> Figure:
+def _responses(kind: Cues, schedule: Schedule, target: _Target, result: Findings) -> Figure:
     names = [f"p_{category}" for category in kind.categories]
     predictions = in_last_phase(result.predictions, schedule)
     means = in_last_phase(result.means, schedule).set_index(["listener", "condition", "measure"]).sort_index()
-    y = titled(f"rating as {target.name} (2p − 1)", range=[-1.08, 1.08])
+    y = titled(f"predicted share heard as {target.name}", range=[-0.04, 1.04], tickformat=".0%")
     panels = []
     for recipe in kind.recipes[:_MOST_LISTENERS]:
         rows = predictions[predictions["listener"] == recipe.name]
-        rows = rows.assign(rating=2 * target.of(rows, rows[names].to_numpy().T) - 1).dropna(subset="rating")
+        rows = rows.assign(share=target.of(rows, rows[names].to_numpy().T)).dropna(subset="share")
         dots = []
         places = rows["category"] if target.is_intended else np.full(len(rows), "all test tokens")
         for (condition, place), items in rows.groupby(["condition", places], sort=False):
             measure = f"accuracy_{place}" if target.is_intended else names[0]
-            mean = 2 * means.loc[(recipe.name, condition, measure), ["estimate", "low", "high"]].to_numpy(float) - 1
-            dots.append(Dots(str(condition), str(place), items["rating"].to_numpy(), token_names(items), *mean.ravel()))
+            mean = means.loc[(recipe.name, condition, measure), ["estimate", "low", "high"]].to_numpy(float)
+            dots.append(Dots(str(condition), str(place), items["share"].to_numpy(), token_names(items), *mean.ravel()))
         most = max(_MOST_DOTS // len(dots), 10)
         panels.append(dot_panel(dots, "intended category" if target.is_intended else "", y, recipe.name, most))
 
-    chance = f"{2 / len(kind.categories) - 1:.2g}".replace("-", "−")
     caption = (
-        "Small points are test tokens; large points are means, with 95% intervals. p is the posterior. "
-        f"Chance is at {chance}."
+        "Small points are test tokens, and large ones their means, with 95% intervals. Chance is "
+        f"{1 / len(kind.categories):.0%}. Goodness ratings are taken to rise in a straight line with this share."
     )
     if len(kind.recipes) > _MOST_LISTENERS:
         caption += f" The first {_MOST_LISTENERS} listeners are drawn."
     caption += thinning_note(max(len(own.values) for own in dots), most)
-    return Figure(caption, panels, columns=2 if len(kind.categories) * len(schedule.conditions) <= 8 else 1)
+    columns = 2 if len(kind.categories) * len(schedule.conditions) <= 8 else 1
+    return Figure("Predicted responses by condition", caption, panels, columns)
 
 
 def _effects(evidence: Prediction, result: Findings) -> list[Part]:
@@ -90,11 +100,11 @@ def _effects(evidence: Prediction, result: Findings) -> list[Part]:
         return []
     between = "conditions and phases" if "phase" in result.effects else "conditions"
     items = "" if evidence.experiment.continuum else "of the test items and "
-    text = (
-        f"Differences between {between}. Accuracy is the mean posterior of the intended category. Intervals are "
-        f"95%, from {evidence.resamples:,} resamples {items}of the prior’s talkers and tokens."
+    caption = (
+        f"Differences between {between}. The intervals come from {evidence.resamples:,} resamples {items}of the "
+        "prior’s talkers and tokens."
     )
-    return [text, result.effects]
+    return [effects_table(result.effects, caption)]
 
 
 def _tokens(kind: Cues, groups: list[Group], space: CueSpace) -> Figure:
@@ -108,7 +118,7 @@ def _tokens(kind: Cues, groups: list[Group], space: CueSpace) -> Figure:
     caption = "The tokens after any correction, by intended category, with talkers taken together."
     if len(exposures) > _MOST_CONDITIONS:
         caption += f" The first {_MOST_CONDITIONS} exposures are drawn."
-    return space.figure(caption, views)
+    return space.figure("The tokens in cue space", caption, views)
 
 
 def _posteriors(kind: Cues, evidence: Prediction, groups: list[Group], target: _Target, space: CueSpace) -> list[Part]:
@@ -132,12 +142,13 @@ def _posteriors(kind: Cues, evidence: Prediction, groups: list[Group], target: _
                 listener.expose(group.exposure) if len(group.exposure) else listener, group.test, kind.cues
             )
         views.append(replace(view(group.name, shades[group.name], shades[group.name]["shade"]), clouds=clouds))
-    caption = f"Test tokens coloured by their posterior for the listener “{kind.recipes[0].name}”."
+    caption = f"Test tokens, coloured by how often the listener “{kind.recipes[0].name}” hears them as {target.name}."
     if len(kind.cues) > 1 and views[0].clouds:
-        caption += " The Gaussians are its beliefs."
+        caption += " The outlines are the categories as it expects them after the exposure."
     if len(groups) > most:
         caption += f" The first {most} conditions are drawn."
-    figures: list[Part] = [space.figure(caption, views, colour_scale(f"p({target.name})", SEQUENTIAL, 0))]
+    scale = Scale(f"predicted share heard as {target.name}", SEQUENTIAL, 0)
+    figures: list[Part] = [space.figure("Predictions for each test token", caption, views, scale)]
 
     differences = []
     for first, second in contrasts(schedule):
@@ -150,7 +161,6 @@ def _posteriors(kind: Cues, evidence: Prediction, groups: list[Group], target: _
         caption = (
             "The difference between conditions for each test token: blue where the first is higher, orange where lower."
         )
-        figures.append(
-            space.figure(caption, differences, colour_scale(f"difference in p({target.name})", DIVERGING, -1))
-        )
+        scale = Scale(f"difference in the share heard as {target.name}", DIVERGING, -1)
+        figures.append(space.figure("Differences for each test token", caption, differences, scale))
     return figures

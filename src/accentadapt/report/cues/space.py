@@ -1,9 +1,9 @@
-"""Tokens and categories in cue space: densities for one cue, ellipses for two, 3D for three, pairs beyond."""
+"""Tokens and categories in cue space: densities for one cue, and for more, ellipses on each pair of them."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import combinations
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -12,7 +12,22 @@ from scipy.special import chdtri
 from accentadapt.arrays import Array, batch_mean
 from accentadapt.cues.base import CueListener
 from accentadapt.cues.tokens import Tokens
-from accentadapt.report.figure import GREY, Figure, Panel, Trace, colour, symbol, thinned, thinning_note, titled
+from accentadapt.listener import Listener
+from accentadapt.report.figure import (
+    GREY,
+    Figure,
+    Panel,
+    Scale,
+    Trace,
+    titled,
+)
+from accentadapt.report.traces import (
+    NEUTRAL,
+    colour,
+    marker,
+    thinned,
+    thinning_note,
+)
 
 _MOST_PAIRED_CUES = 5
 
@@ -54,34 +69,31 @@ class CueSpace:
             if name and len(rows) > len(self.cues)
         ]
 
-    def figure(self, caption: str, views: Sequence[View], scale: dict[str, Any] | None = None) -> Figure:
+    def figure(self, name: str, caption: str, views: Sequence[View], scale: Scale | None = None) -> Figure:
         D = len(self.cues)
-        shown = min(len(self.cues), _MOST_PAIRED_CUES)
-        dimensions = [tuple(range(D))] if D <= 3 else list(combinations(range(shown), 2))
-        most = 1500 if D <= 3 else 300
+        shown = min(D, _MOST_PAIRED_CUES)
+        dimensions = list(combinations(range(shown), min(D, 2)))
+        most = 1500 if D < 3 else 600 if D == 3 else 300
         ranges = self.ranges(views)
-        shading = scale["colorbar"]["title"]["text"] if scale else "density"
-        panels = [self._panel(view, dims, ranges, most, shading) for view in views for dims in dimensions]
+        height = scale.title if scale else "density"
+        panels = [self._panel(view, dims, ranges, most, height) for view in views for dims in dimensions]
+        scenes = [self._panel(view, (0, 1, 2), ranges, most, height) for view in views] if D == 3 else []
         if any(view.clouds and (D > 1 or view.shade is None) for view in views):
-            shape = {
-                1: "Curves are Gaussian densities.",
-                3: "Ellipsoids hold 95% of each Gaussian. Drag to rotate.",
-            }
-            caption += " " + shape.get(D, "Ellipses hold 95% of each Gaussian.")
+            caption += " Curves are normal densities." if D == 1 else " Each ellipse holds 95% of a category."
+        caption += " Each panel shows two of the cues." if D > 2 else ""
         caption += f" The first {shown} of {D} cues are drawn; the model uses all." if shown < D else ""
         caption += thinning_note(max(len(view.tokens) for view in views), most)
-        layout = {"coloraxis": scale} if scale else {}
-        columns = 2 if D == 3 or len(panels) == 4 else 3
-        return Figure(caption, panels, columns, 400 if D == 3 else 340, layout)
+        columns = 2 if len(panels) == 4 else 3
+        return Figure(name, caption, panels, columns, 270 if len(panels) > 2 else 340, scale, scenes=scenes)
 
     def ranges(self, views: Sequence[View]) -> Array:
         """Limits (D, 2) shared by all panels, so that they can be compared."""
-        points = [view.tokens[list(self.cues)].dropna().to_numpy() for view in views]
+        places = [view.tokens[list(self.cues)].dropna().to_numpy() for view in views]
         for cloud in (cloud for view in views for cloud in view.clouds):
             reach = 2.9 * np.sqrt(np.diag(cloud.covariance))
-            points.append(np.stack([cloud.mean - reach, cloud.mean + reach]))
-        low = np.concatenate(points).min(axis=0)
-        high = np.concatenate(points).max(axis=0)
+            places.append(np.stack([cloud.mean - reach, cloud.mean + reach]))
+        low = np.concatenate(places).min(axis=0)
+        high = np.concatenate(places).max(axis=0)
         return np.column_stack([low - (high - low) * 0.04, high + (high - low) * 0.04])
 
     def _panel(self, view: View, dims: tuple[int, ...], ranges: Array, most: int, height: str) -> Panel:
@@ -93,15 +105,12 @@ class CueSpace:
         for category, rows in tokens.reset_index(drop=True).groupby("category"):
             j = self._index(str(category))
             text = token_names(rows)
-            marker: dict[str, Any] = {
-                "size": 2.5 if len(dims) == 3 else 6,
-                "symbol": symbol(j),
-                "color": colour(j),
-            }
+            size = {1: 6, 2: 5, 3: 2.5}[len(dims)]
+            style = marker(j, size)
             place = {axis: rows[cue] for axis, cue in zip("xyz", cues)}
             if shade is not None:
-                marker |= {"color": shade[rows.index], "coloraxis": "coloraxis", "size": marker["size"] + 1}
-                marker["line"] = {"color": colour(j), "width": 2} if self.outlined else {"color": GREY, "width": 0.5}
+                style |= {"color": shade[rows.index], "coloraxis": "coloraxis", "size": size + 2, "opacity": 1}
+                style["line"] = {"color": colour(j), "width": 2} if self.outlined else {"color": GREY, "width": 0.5}
                 text = [f"{name}\n{value:.3f}" for name, value in zip(text, shade[rows.index])]
             if len(dims) == 1:
                 place["y"] = np.zeros(len(rows)) if shade is None else shade[rows.index]
@@ -112,7 +121,7 @@ class CueSpace:
                     "type": kind,
                     "mode": "markers",
                     "name": name,
-                    "marker": marker,
+                    "marker": style,
                     "text": text,
                     "hoverinfo": "text",
                     **place,
@@ -124,7 +133,7 @@ class CueSpace:
         return Panel(traces, axes[0], axes[1], axes[2] if len(dims) == 3 else None, view.title)
 
     def _index(self, category: str) -> int:
-        return self.categories.index(category) if category in self.categories else 7
+        return self.categories.index(category) if category in self.categories else NEUTRAL
 
     def outline(self, cloud: Cloud, dims: tuple[int, ...]) -> Trace:
         mean = cloud.mean[list(dims)]
@@ -136,14 +145,14 @@ class CueSpace:
             z = np.linspace(-4, 4, 81)
             sd = max(np.sqrt(covariance.item()), 1e-12)
             return {**line, "x": mean + sd * z, "y": np.exp(-(z**2) / 2) / (sd * np.sqrt(2 * np.pi))}
-        points = mean[:, None] + ellipsoid(covariance)
+        surface = mean[:, None] + ellipsoid(covariance)
         if len(dims) == 2:
-            return {**line, "x": points[0], "y": points[1]}
+            return {**line, "x": surface[0], "y": surface[1]}
         mesh = {"type": "mesh3d", "alphahull": 0, "opacity": 0.16, "color": tint, "showlegend": False}
-        return {**mesh, **common, **dict(zip("xyz", points))}
+        return {**mesh, **common, **dict(zip("xyz", surface))}
 
 
-def beliefs(listener: Any, test: pd.DataFrame, cues: Sequence[str]) -> list[Cloud]:
+def beliefs(listener: Listener, test: pd.DataFrame, cues: Sequence[str]) -> list[Cloud]:
     """What one of our listeners expects of the test's first talker, in the cues as they are before normalization."""
     if not isinstance(listener, CueListener) or listener.cues != tuple(cues):
         return []

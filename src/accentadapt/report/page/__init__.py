@@ -1,7 +1,9 @@
 """The page: the answer, then the sections that a result's evidence calls for."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from functools import singledispatch
 from importlib.resources import files
 from typing import TypeAlias
@@ -13,18 +15,26 @@ from markupsafe import Markup
 from accentadapt.analysis.findings import Findings
 from accentadapt.design.schedule import Schedule
 from accentadapt.report.figure import Figure
+from accentadapt.report.page.tables import MOST_ROWS, Sound, Table, as_it_is
+from accentadapt.report.page.terms import Explainer
 from accentadapt.version import __version__
 
-MOST_ROWS = 200
+Part: TypeAlias = str | list[str] | Figure | Table
 
-Part: TypeAlias = str | list[str] | Figure | pd.DataFrame
-
-
-@dataclass(frozen=True)
-class Sound:
-    """A table's cell that plays a recording, which is in its `address`."""
-
-    address: str
+_QUESTIONS = {
+    "advantages": "Do more talkers, the same talker, or more accents help?",
+    "bootstrap": "How often would the observed effect recur?",
+    "compare": "Do the predictions match the participants’ responses?",
+    "errors": "Which errors do the talkers make?",
+    "fit": "Which model, with which parameters, explains the participants’ responses?",
+    "lists": "What does each participant hear?",
+    "measure": "What are the cues in these recordings?",
+    "power": "How many participants does the experiment need?",
+    "predict": "What is each exposure predicted to do to the test?",
+    "reproduce": "Do we get the paper’s results?",
+    "select": "Which items or talkers are predicted to work best?",
+    "transcribe": "Which phones does a speech model hear in these recordings?",
+}
 
 
 @dataclass(frozen=True)
@@ -38,18 +48,13 @@ class Section:
 @singledispatch
 def sections(evidence: object, result: Findings) -> list[Section]:
     """Each kind of evidence registers its own sections. Without any, the tables speak for themselves."""
-    return [Section(name.replace("_", " ").capitalize(), [table]) for name, table in result.tables.items()]
+    tables = result.tables.items()
+    return [Section(name.replace("_", " ").capitalize(), [as_it_is(table, file=name)]) for name, table in tables]
 
 
 @sections.register(list)
 def _(evidence: list[Section], result: Findings) -> list[Section]:
     return evidence
-
-
-@sections.register
-def _(evidence: pd.DataFrame, result: Findings) -> list[Section]:
-    """The part of a result's only table that fits a page."""
-    return sections(None, replace(result, tables=dict.fromkeys(result.tables, evidence)))
 
 
 def sections_of(result: Findings) -> list[Section]:
@@ -64,32 +69,50 @@ def in_last_phase(table: pd.DataFrame, schedule: Schedule) -> pd.DataFrame:
 def render(result: Findings) -> str:
     environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "ensure_ascii": False}
-    environment.tests.update(figure=lambda p: isinstance(p, Figure), table=lambda p: isinstance(p, pd.DataFrame))
-    environment.filters["cell"] = _cell
-    here = files(__package__)
-    body = sections_of(result)
-    drawn = any(isinstance(part, Figure) for section in body for part in section.parts)
-    plotly = (here / "plotly.min.js").read_text("utf-8") if drawn else ""
-    return environment.from_string((here / "page.html").read_text("utf-8")).render(
+    environment.tests["figure"] = lambda part: isinstance(part, Figure)
+    environment.tests["table"] = lambda part: isinstance(part, Table)
+    environment.tests["sound"] = lambda cell: isinstance(cell, Sound)
+    body = [Section(section.title, list(_fitted(section.parts))) for section in sections_of(result)]
+    figures = [part for section in body for part in section.parts if isinstance(part, Figure)]
+    scripts = ["plotly.min.js", "key.js", "figures.js", "page.js"] if figures else ["page.js"]
+    return environment.from_string(_text_of("page.html")).render(
         result=result,
+        question=_QUESTIONS.get(result.command, ""),
         sections=body,
+        explained=Explainer().new_in,
+        wording=_wording,
+        file_names=_file_names(figures),
         version=__version__,
         most_rows=MOST_ROWS,
-        style=Markup((here / "page.css").read_text("utf-8")),
-        script=Markup((here / "page.js").read_text("utf-8")),
-        plotly=Markup(plotly),
+        zip=zip,
+        style=Markup(_text_of("page.css")),
+        scripts=[Markup(_text_of(name)) for name in scripts],
     )
 
 
-def _cell(value: object) -> str:
-    if isinstance(value, Sound):
-        return Markup('<audio controls preload="none" src="{}"></audio>').format(value.address)
-    if pd.isna(value):
-        return ""
-    if isinstance(value, bool):
-        return "yes" if value else "no"
-    if not isinstance(value, float):
-        return str(value)
-    size = abs(value)
-    text = f"{value:.1e}" if 0 < size < 0.0005 or size >= 1e7 else f"{value:,.1f}" if size >= 100 else f"{value:.3f}"
-    return text.replace("-", "−")
+def _text_of(name: str) -> str:
+    return (files(__package__) / name).read_text("utf-8")
+
+
+def _fitted(parts: Sequence[Part]) -> Iterator[Part]:
+    for part in parts:
+        if isinstance(part, Table):
+            yield from part.in_parts() if part.shown else ()
+        elif part:
+            yield part
+
+
+def _wording(part: Part) -> str:
+    if isinstance(part, Figure | Table):
+        return part.wording
+    return part if isinstance(part, str) else "\n".join(part)
+
+
+def _file_names(figures: Sequence[Figure]) -> dict[Figure, str]:
+    seen: Counter[str] = Counter()
+    names = {}
+    for figure in figures:
+        name = re.sub(r"\W+", "-", figure.name.lower()).strip("-")
+        seen[name] += 1
+        names[figure] = name if seen[name] == 1 else f"{name}-{seen[name]}"
+    return names

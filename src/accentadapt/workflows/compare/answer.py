@@ -33,7 +33,9 @@ def compare_answer(
     # The first listener's rows come first, in the order of the effects.
     tested = [(own, row) for own, (_, row) in zip(observed, tables["observed_effects"].iterrows())]
     tested = [(own, row) for own, row in tested if np.isfinite(row["observed"])]
-    shown = _worth_a_line(list(dict.fromkeys(own.model.effect for own, _ in tested)))
+    # Tests with different items also differ in difficulty, so such an effect gets a line only if it is the first.
+    comparable = [own.model.effect for place, (own, row) in enumerate(tested) if row["same_items"] or not place]
+    shown = _worth_a_line(list(dict.fromkeys(comparable)))
     # With many effects, only the first is given on both of a continuum's measures.
     on_both = shown if len(shown) <= _MOST_EFFECTS else shown[:1]
     lines = []
@@ -164,8 +166,8 @@ def _rivals_line(comparison: pd.DataFrame, factors: pd.DataFrame, responses: Res
         _preference(in_words.get(row["against"], quoted(row["against"])), row) for _, row in own.iterrows()
     )
     if len(comparison) == 1:
-        return f"The listener {quoted(best)} was set against its rivals. {against}"
-    return f"{quoted(best)} has the lowest BIC of the {len(comparison)} listeners. {against}"
+        return f"The listener model {quoted(best)} was set against its rivals. {against}"
+    return f"Of the {len(comparison)} listener models, {quoted(best)} fits best (it has the lowest BIC). {against}"
 
 
 def _preference(rival: str, row: pd.Series) -> str:

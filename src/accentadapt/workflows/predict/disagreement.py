@@ -21,7 +21,7 @@ def disagreements(effects: pd.DataFrame, scores: Scores) -> list[str]:
             favourites = pd.Series({name: listing(sorted(top)) for name, top in best.items()})
             parts = [f"{top} for {listing(names.index)}" for top, names in favourites.groupby(favourites, sort=False)]
             lines.append(
-                f"The listeners disagree on which condition has the highest {measure}: {'; '.join(parts)}. "
+                f"The listener models disagree on which condition has the highest {measure}: {'; '.join(parts)}. "
                 f"The rest of this answer is about {quoted(favourites.index[0])}, unless it names another."
             )
     return lines[:_MOST_LINES]

@@ -18,6 +18,7 @@ from accentadapt.kinds.base import Kind, Predicted, Scores
 from accentadapt.phrases import proportion
 from accentadapt.workflows.predict.continuum import CurvePredictions
 from accentadapt.workflows.predict.disagreement import disagreements
+from accentadapt.workflows.predict.gains import gains_by_stimulus
 
 _MOST_LINES = 8
 _NAMES = ["condition", "versus", "phase", "versus_phase"]
@@ -61,10 +62,12 @@ def predict(experiment: Experiment, resamples: int) -> Findings:
     curves = CurvePredictions(experiment, continuum, resamples) if continuum else None
     notes = boundary_notes(curves.boundaries, schedule) if curves else []
     evidence = None
+    predicted = {}
     for recipe in kind.recipes:
         scores = kind.scores(recipe, forecast, resamples)
         evidence = evidence or Prediction(experiment, scores, resamples)
         notes += scores.notes
+        predicted[recipe.name] = scores.predicted
         summary = scores.summary[scores.summary["condition"].isin(schedule.conditions)]
         parts["summary"].append(_of_listener(recipe.name, summary))
         parts["effects"].append(_of_listener(recipe.name, _effects(kind, scored, scores, differences)))
@@ -83,6 +86,8 @@ def predict(experiment: Experiment, resamples: int) -> Findings:
         (between_groups["phase"] == schedule.phases[-1]) & (between_groups["versus_phase"] == "")
     ]
     answer[1:1] = disagreements(between_groups, evidence.scores)
+    if main := _main_effect(planned, differences, tables["effects"], evidence.scores):
+        tables["gains"] = gains_by_stimulus(kind, scored, main, predicted)
     if len(schedule.phases) == 1:
         # Most studies have one test, and need no column to say which.
         tables = {
@@ -100,6 +105,25 @@ def predict(experiment: Experiment, resamples: int) -> Findings:
         settings={"resamples": resamples},
         evidence=evidence,
     )
+
+
+def _main_effect(
+    planned: Effect | None, differences: list[_Difference], effects: pd.DataFrame, scores: Scores
+) -> Effect | None:
+    """The one whose gains are given item by item: as planned, or else the largest of those like the first.
+
+    It sets one test against another with the same items.
+    """
+    usable = [own.effect for own in differences if len(own.signs) == 2 and not own.adjusted]
+    if planned and any(planned.is_same_as(own) for own in usable):
+        return planned
+    if not usable:
+        return None
+    headline = effects[effects["listener"] == effects["listener"].iloc[0]] if len(effects) else effects
+    headline = headline.merge(scores.measures.iloc[list(scores.headline)])
+    sizes = headline.groupby(_NAMES)["difference"].mean().abs()
+    alike = [own for own in usable if own.phases == usable[0].phases]
+    return max(alike, key=lambda own: sizes.get(tuple(own.columns[name] for name in _NAMES), 0))
 
 
 def _baseline(condition: str) -> str:

@@ -99,12 +99,14 @@ def choose_exposure(experiment: Experiment, goal: Goal, name: str, settings: spe
     others = _random_selections(on_unseen, units, k, RANDOM_SELECTIONS, rng)
     random = np.array([score for score, _ in others])
     selected = gain(chosen, checking, unseen)
+    without_each = on_unseen([np.delete(chosen, place) for place in range(k)])
+    added = selected.mean() - np.array([np.nan if isinstance(own, InputError) else own for own in without_each])
 
     # A curve needs all its steps, so only the listeners are new.
     method, is_unseen = gains.redrawn if gains.continuum else ("the other half of the test items", True)
-    evidence = Selection(gains.overall_measure, method, is_unseen, selected, random)
+    evidence = Selection(gains.overall_measure, method, is_unseen, selected, random, is_of_exposure=True)
     kept = trials.iloc[pool[np.isin(units.of_trials, chosen)]]
-    return Choice(units, chosen, evidence, with_exposure(gains, name, opened, units, chosen, kept))
+    return Choice(units, chosen, added, evidence, with_exposure(gains, name, opened, units, chosen, kept))
 
 
 def _opened(experiment: Experiment, name: str, settings: spec.Select) -> spec.Condition:

@@ -41,14 +41,16 @@ class Selection:
     unseen: bool
     selected: Floats
     random: Floats
+    is_of_exposure: bool = False
 
 
 @dataclass(frozen=True, eq=False)
 class Choice:
-    """The candidates, those `chosen`, their names as sampling `units`, and the study file's tables that change."""
+    """The candidates, those `chosen` and the `gains` of each of those, and the study file's tables that change."""
 
     candidates: Units
     chosen: Integers
+    gains: Floats
     evidence: Selection
     changes: Mapping[str, object]
 
@@ -105,7 +107,7 @@ class Gains:
         if self.continuum:
             return f"gain in p({self.continuum.high})"
         if not self.experiment.kind.predicts_probabilities:
-            return f"gain in log p a {self.experiment.kind.noun}"
+            return f"gain in log p for each {self.experiment.kind.noun}"
         return "gain in accuracy" if self._outcome.labelled else f"gain in p({self._outcome.categories[0]})"
 
     @property

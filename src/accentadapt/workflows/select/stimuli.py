@@ -61,7 +61,7 @@ def choose_test(gains: Gains, settings: spec.Select) -> Choice:
     else:
         method, unseen = gains.redrawn
     evidence = Selection(gains.measure, method, unseen, selected, random)
-    return Choice(units, chosen, evidence, with_test(gains, units, chosen))
+    return Choice(units, chosen, typical[chosen] / sizes[chosen], evidence, with_test(gains, units, chosen))
 
 
 def _in_range(gains: Gains, units: Units, difficulty: tuple[float, float] | None) -> Mask:

@@ -9,19 +9,21 @@ import pandas as pd
 from accentadapt.arrays import Floats, Integers
 from accentadapt.design.where import Clauses, matching
 from accentadapt.errors import InputError, counted
+from accentadapt.kinds.base import Kind
 
 
 @dataclass(frozen=True, eq=False)
 class Units:
     """Talkers, or the study's sampling units. `of_trials` gives each trial's position in `table`, which names them.
 
-    Units are chosen evenly from each `stratum`.
+    Units are chosen evenly from each `stratum`. Unless they are talkers, `stimuli` has each trial's.
     """
 
     table: pd.DataFrame
     of_trials: Integers
     stratum: Integers
     noun: str
+    stimuli: Integers | None = None
 
     @classmethod
     def of(cls, trials: pd.DataFrame, noun: str, balanced_in: list[str]) -> Self:
@@ -36,9 +38,8 @@ class Units:
             table["talker"] = ""
         cells = trials.groupby(balanced_in).ngroup()
         stratum = pd.factorize(cells.groupby(of_trials).agg(frozenset))[0]
-        return cls(
-            table.loc[:, (table != "").any()], of_trials, stratum, "pair" if (first["pair"] != "").all() else noun
-        )
+        noun = "pair" if (first["pair"] != "").all() else noun
+        return cls(table.loc[:, (table != "").any()], of_trials, stratum, noun, trials["stimulus"].to_numpy())
 
     @classmethod
     def of_talkers(cls, trials: pd.DataFrame) -> Self:
@@ -49,6 +50,15 @@ class Units:
 
     def __len__(self) -> int:
         return len(self.table)
+
+    def described(self, chosen: Integers, kind: Kind) -> pd.DataFrame:
+        """The names of these units, and the words in each."""
+        table = self.table.iloc[chosen]
+        if self.stimuli is None:
+            return table
+        is_chosen = np.isin(self.of_trials, chosen)
+        words = pd.Series(kind.words(self.stimuli[is_chosen])).groupby(self.of_trials[is_chosen]).unique()
+        return table.assign(words=words.map(" / ".join))
 
     def quotas(self, k: int) -> Integers:
         """How many to take from each stratum: as evenly as their sizes allow."""

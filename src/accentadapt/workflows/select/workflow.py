@@ -62,13 +62,14 @@ def select(experiment: Experiment) -> Findings:
     elif pilot:
         answer.append("The pilot cannot check this selection: its participants did not hear it.")
 
+    selection = choice.candidates.described(choice.chosen, experiment.kind).assign(gain=choice.gains)
     used = {**_names(asked, measure), "k": len(choice.chosen)}
     return Findings(
         command="select",
         title=experiment.spec.title,
         answer=answer,
         tables={
-            "selection": choice.candidates.table.iloc[np.sort(choice.chosen)].reset_index(drop=True),
+            "selection": selection.sort_index().reset_index(drop=True),
             "gain": pd.DataFrame([summary]),
         },
         notes=notes,

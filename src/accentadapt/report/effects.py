@@ -1,0 +1,91 @@
+"""Naming differences between conditions and phases, and tables of the predicted ones."""
+
+import pandas as pd
+
+from accentadapt.analysis.findings import Findings
+from accentadapt.report.dots import height_for, in_rows
+from accentadapt.report.figure import Figure, Panel, Trace, named_places, titled
+from accentadapt.report.page import Section
+from accentadapt.report.page.tables import Table, decimals_for, estimates, numbers, varying, words
+from accentadapt.report.traces import NEUTRAL
+
+_MEASURES = {"accuracy": "accuracy", "log_p": "log p", "shift": "shift in log odds", "slope": "slope"}
+_DRAWN_AT_EACH_END = 6
+
+
+def difference_names(effects: pd.DataFrame) -> pd.Series:
+    """Such as "A − B", or "A − B: post − pre". A phase that all rows share is left out."""
+
+    def joined(columns: list[str]) -> pd.Series:
+        cells = effects.reindex(columns=columns).fillna("").to_numpy()
+        return pd.Series([" − ".join(filter(None, row)) for row in cells], effects.index, dtype=object)
+
+    conditions = joined(["condition", "versus"])
+    phases = joined(["phase", "versus_phase"])
+    says_nothing = phases.nunique() <= 1 and not phases.str.contains(" − ").any()
+    return conditions if says_nothing else conditions + ": " + phases
+
+
+def measure_in_words(measure: str) -> str:
+    if measure in _MEASURES:
+        return _MEASURES[measure]
+    sort, _, category = measure.partition("_")
+    return f"accuracy on “{category}”" if sort == "accuracy" else f"probability of “{category}”"
+
+
+def effects_table(effects: pd.DataFrame, caption: str) -> Table:
+    columns = [
+        varying("listener", effects["listener"]),
+        words("difference between", difference_names(effects)),
+        varying("test talker", effects.get("talker")),
+        words("in", effects["measure"].map(measure_in_words)),
+        *estimates("predicted difference", effects["difference"], effects["low"], effects["high"]),
+    ]
+    return Table(caption, columns, "effects")
+
+
+def gains_sections(result: Findings, noun: str) -> list[Section]:
+    """The first listener's gain on each word or sentence."""
+    if "gains" not in result.tables or result.gains.empty:
+        return []
+    listener = result.gains["listener"].iloc[0]
+    gains = result.gains[result.gains["listener"] == listener]
+    first = gains.iloc[0]
+    sides = ["phase", "versus_phase"] if first.get("versus_phase") else ["condition", "versus"]
+    higher, lower = first[sides]
+    where = f" in “{first['condition']}”" if first.get("versus_phase") else ""
+    measure = measure_in_words(first["measure"])
+    digits = decimals_for(gains["gain"].to_numpy())
+    columns = [
+        words(noun, gains["words"]),
+        varying("category", gains["category"]),
+        varying("talker", gains["talker"]),
+        numbers(f"in “{lower}”", gains["versus_score"], digits),
+        numbers(f"in “{higher}”", gains["score"], digits),
+        numbers("gain", gains["gain"], digits),
+    ]
+    caption = (
+        f"The {measure} that “{listener}” predicts for each test {noun}{where}, from the largest gain to the smallest. "
+        "A prediction for a single item is far less sure than one for a whole condition."
+    )
+    table = Table(caption, columns, "gains")
+    return [Section(f"Gain for each test {noun}", [_ends(gains, higher, lower, measure), table])]
+
+
+def _ends(gains: pd.DataFrame, higher: str, lower: str, measure: str) -> Figure:
+    is_cut = len(gains) > 2 * _DRAWN_AT_EACH_END
+    shown = pd.concat([gains[:_DRAWN_AT_EACH_END], gains[-_DRAWN_AT_EACH_END:]]) if is_cut else gains
+    names = shown["words"] + (" (" + shown["talker"] + ")" if gains["talker"].nunique() > 1 else "")
+    lines: Trace = {
+        "type": "scatter",
+        "mode": "lines",
+        "x": [end for pair in zip(shown["versus_score"], shown["score"]) for end in (*pair, None)],
+        "y": [row for row in range(len(shown)) for _ in range(3)],
+        "line": {"color": "#aab2b9"},
+        "hoverinfo": "skip",
+    }
+    traces = [lines, in_rows(shown["versus_score"], lower, NEUTRAL), in_rows(shown["score"], higher, 0)]
+    rules = [("y", _DRAWN_AT_EACH_END - 0.5)] if is_cut else []
+    panel = Panel(traces, titled(f"predicted {measure}"), named_places(names, downward=True), rules=rules)
+    caption = f"The {_DRAWN_AT_EACH_END} largest of {len(gains):,} are above the dotted line, and the smallest below."
+    return Figure("Predicted gains by item", caption if is_cut else "", [panel], row_height=height_for(len(shown)))
