@@ -20,7 +20,19 @@ class Smooth(NamedTuple):
 
 
 def linearity(x: Any, y: Any) -> Smooth:
-    """Fit SciPy's cubic smoothing spline to y against x, with the penalty chosen by REML."""
+    """Check whether y is linear in x, by fitting SciPy's cubic smoothing spline with the penalty chosen by REML.
+
+    Parameters
+    ----------
+    x, y
+        Equally many finite numbers. There must be at least 5 different values of x.
+
+    Returns
+    -------
+    smooth
+        Its `edf` is the curve's effective degrees of freedom, which are 1 for a straight line and more for a bent one.
+        Its `r` is the correlation of x with y. The curve itself has the heights `fitted` at the points `x`.
+    """
     from scipy.interpolate import make_smoothing_spline
 
     x = np.asarray(x, dtype=float)

@@ -90,7 +90,7 @@ def glmer(
 
 @dataclass(frozen=True, eq=False, repr=False)
 class MixedModel:
-    """A converged fit. Anything else raises `ConvergenceError` instead of becoming one."""
+    """A fitted model, as `lmer` and `glmer` return it. A fit that does not converge raises `ConvergenceError`."""
 
     matrices: Matrices
     method: Method
@@ -130,10 +130,12 @@ class MixedModel:
 
     @property
     def formula(self) -> str:
+        """The formula, as it was given."""
         return self.matrices.predictors.formula.text
 
     @property
     def n(self) -> int:
+        """The number of rows that were fitted."""
         return len(self.matrices.y)
 
     @property
@@ -156,19 +158,23 @@ class MixedModel:
 
     @property
     def log_likelihood(self) -> float:
+        """The log-likelihood, as R's logLik. After a fit by REML, it is the restricted one."""
         return float(-self._fit.deviance / 2)
 
     @property
     def n_parameters(self) -> int:
+        """How many parameters were estimated, including variances, correlations and any lapse rate."""
         # Every other method has a residual SD or a lapse rate.
         return len(self.estimates) + len(self._fit.theta) + (self.method != "logistic")
 
     @property
     def aic(self) -> float:
+        """Akaike's information criterion. Lower is better."""
         return -2 * self.log_likelihood + 2 * self.n_parameters
 
     @property
     def bic(self) -> float:
+        """The Bayesian information criterion. Lower is better."""
         return float(-2 * self.log_likelihood + np.log(self.n) * self.n_parameters)
 
     @property
@@ -178,7 +184,7 @@ class MixedModel:
 
     @cached_property
     def coefficients(self) -> pd.DataFrame:
-        """By term: `estimate`, `se`, `df`, `statistic` and `p`. Logistic models have Wald z, with infinite df."""
+        """Each term's `estimate`, `se`, `df`, `statistic` and `p`. Logistic models have Wald z, with infinite df."""
         index = pd.Index(self.matrices.names, dtype=object, name="term")
         return pd.DataFrame(self.test(np.eye(len(index))), index, _TEST_INDEX.copy(), copy=False)
 
