@@ -1,18 +1,14 @@
-"""Every example in the manual runs, and prints what the manual shows."""
+"""Every example in the manual runs, and prints what the manual shows. scripts/manual.py says how they are marked."""
 
 import re
-import shlex
-import shutil
-import tomllib
+import runpy
 from pathlib import Path
 
 import numpy as np
 import pytest
-from simulated import example
 from textgrids import vowel_noise_silence, write
-from typer.testing import CliRunner
 
-from accentadapt.cli import app
+import accentadapt as aa
 from accentadapt.design.schema import Settings
 from accentadapt.files.results.record import Record, file_names, is_study_file
 from accentadapt.kinds.cues.models import CUE_MODELS
@@ -20,15 +16,10 @@ from accentadapt.kinds.recordings.models import WORD_MODELS
 from accentadapt.kinds.segments.models import SEGMENT_MODELS
 
 ROOT = Path(__file__).parents[1]
-PAGES = sorted((ROOT / "docs").glob("*.md"))
-BLOCK = re.compile(r"(<!-- needs .*? -->\n)?```(\w+)\n(.*?)```", re.DOTALL)
-
-
-@pytest.fixture(scope="module")
-def demo(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("docs") / "demo"
-    assert CliRunner().invoke(app, ["demo", "--out", str(folder)]).exit_code == 0
-    return folder
+DOCS = ROOT / "docs"
+PAGES = sorted(DOCS.rglob("*.md"))
+MANUAL = runpy.run_path(str(ROOT / "scripts" / "manual.py"))
+WITH_EXAMPLES = [page for page in PAGES if MANUAL["EXAMPLE"].search(page.read_text("utf-8"))]
 
 
 def recordings(folder):
@@ -44,39 +35,33 @@ def recordings(folder):
         vowel_noise_silence(folder / f"{name}.wav", seconds=3.4)
 
 
-@pytest.mark.parametrize(
-    "page", [page for page in PAGES if BLOCK.search(page.read_text("utf-8"))], ids=lambda page: page.stem
-)
-def test_the_examples_run(page, demo, tmp_path, monkeypatch, request):
-    monkeypatch.chdir(tmp_path)
+@pytest.mark.parametrize("page", WITH_EXAMPLES, ids=lambda page: page.relative_to(DOCS).with_suffix("").as_posix())
+def test_the_examples_run(page, tmp_path, request):
     if page.stem == "recordings":
         request.getfixturevalue("speech_model")
-        shutil.copytree(ROOT / "docs" / "speech", "docs/speech")
-    if page.stem == "textgrids":
+    if page == DOCS / "textgrids.md":
         recordings(tmp_path / "recordings")
-    names, printed = {"__name__": __name__}, ""
-    for needs, language, code in BLOCK.findall(page.read_text("utf-8")):
-        if language == "python":
-            compiled = compile(code, page.name, "exec")
-            exec("" if needs else compiled, names)
-        elif language == "toml" and (named := re.match(r"# (\S+\.toml)\n", code)):
-            Path(named[1]).write_text(code, encoding="utf-8")
-        elif language == "toml" and needs:
-            assert example("cues").replace(**tomllib.loads(code)).spec
-        elif language == "toml":
-            assert len(example("cues").replace(**tomllib.loads(code)).predict(resamples=100).summary)
-        elif language == "text":
-            assert code in printed
-        elif code == "accentadapt demo --out demo\n":
-            shutil.copytree(demo, "demo")
-        elif code.startswith("accentadapt"):
-            for line in code.splitlines():
-                done = CliRunner().invoke(app, shlex.split(line)[1:] + ["--help"] * bool(needs), catch_exceptions=False)
-                assert done.exit_code == 0, done.output
-                printed = done.output
+    MANUAL["Reader"](thorough=False).follow(page, tmp_path)
     for file in tmp_path.rglob("run.json"):
         record = Record.in_folder(file.parent)
         assert {name for name in record.outputs if not is_study_file(name)} <= set(file_names(record.command))
+
+
+@pytest.mark.parametrize(
+    "claim",
+    [
+        "```text\nExposure helps: … a gain of .999\n```",
+        "<!-- rows of simulated-tokens.csv -->\n| item | category |\n| --- | --- |\n| pair01d | t |\n",
+        "```toml\n# study.toml\ntitle = 'Another study'\n```",
+    ],
+    ids=["answer", "row", "file"],
+)
+def test_a_page_that_shows_something_false_fails(claim, tmp_path):
+    commands = "accentadapt demo --out demo\ncd demo/cues\naccentadapt predict study.toml --resamples 100\n"
+    page = tmp_path / "page.md"
+    page.write_text(f"```sh\n{commands}```\n\n{claim}", encoding="utf-8")
+    with pytest.raises(AssertionError, match=r"page quotes|has no row|not what the page shows"):
+        MANUAL["Reader"](thorough=False).follow(page, tmp_path)
 
 
 def test_the_manual_names_every_key_of_the_study_file():
@@ -88,13 +73,18 @@ def test_the_manual_names_every_key_of_the_study_file():
     assert {key for key in keys if not re.search(rf"`\[?{key}\b|## {key}\b", text)} == set()
 
 
+def test_the_api_pages_have_every_public_name():
+    text = "".join(page.read_text("utf-8") for page in (DOCS / "api").glob("*.md"))
+    assert set(re.findall(r"\.\. auto\w+:: accentadapt\.(\w+)", text)) == set(aa.__all__)
+
+
 def test_links_lead_somewhere():
-    for page in [ROOT / "README.md", *PAGES]:
-        for target, anchor in re.findall(r"\]\((?!http)([^)#]+)#?([^)]*)\)", page.read_text("utf-8")):
-            assert (page.parent / target).exists(), (page.name, target)
+    """Sphinx checks the site. This checks the pages as a repository host shows them, and the two outside it."""
+    for page in [ROOT / "README.md", ROOT / "CHANGELOG.md", *PAGES]:
+        for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+            target = page.parent / path if path else page
+            assert target.exists(), (page.name, path)
             if anchor:
-                headings = re.findall(r"^#+ (.*)", (page.parent / target).read_text("utf-8"), re.MULTILINE)
-                assert anchor in [re.sub(r"[^\w-]", "", h.lower().replace(" ", "-")) for h in headings], (
-                    page.name,
-                    anchor,
-                )
+                headings = re.findall(r"^#+ (.*)", target.read_text("utf-8"), re.MULTILINE)
+                anchors = [re.sub(r"[^\w-]", "", heading.lower().replace(" ", "-")) for heading in headings]
+                assert anchor in anchors, (page.name, anchor)

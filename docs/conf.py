@@ -1,0 +1,30 @@
+"""Settings for the manual's site: `sphinx-build -W --keep-going -q docs build/manual`. It needs no network."""
+
+import accentadapt
+
+project = "accentadapt"
+release = accentadapt.__version__
+extensions = ["myst_parser", "sphinx.ext.autodoc", "sphinx.ext.napoleon"]
+exclude_patterns = ["speech"]
+nitpicky = True
+
+# Headings get the anchors that a repository host gives them, so one link works in both places.
+myst_heading_anchors = 3
+# Curly quotes and long dashes would change what a reader copies, such as --out.
+smartquotes = False
+
+# Docstrings mark code with single backticks.
+default_role = "literal"
+autodoc_typehints = "none"
+autodoc_member_order = "bysource"
+napoleon_custom_sections = [("Attributes", "params_style")]
+napoleon_use_param = False
+napoleon_use_rtype = False
+toc_object_entries_show_parents = "hide"
+
+html_theme = "furo"
+html_title = "accentadapt"
+html_static_path = ["_static"]
+html_css_files = ["manual.css"]
+html_show_copyright = False
+html_copy_source = False
