@@ -25,10 +25,11 @@ _MODERATE_DF = 1e4
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class IdealAdaptor(CueListener):
-    """Normal-inverse-Wishart beliefs about each category, which move toward the exposure.
+    """A listener whose categories move gradually toward the exposure (Kleinschmidt & Jaeger 2015).
 
-    `kappa` and `nu` (..., J) say how many tokens the means and the covariances are worth.
-    `covariances` are the expected ones, S / (ν − D − 1).
+    Its beliefs about each category's mean and covariance are normal-inverse-Wishart. `kappa` says how slowly the means
+    move, and `nu` how slowly the covariances do. Each has one value for each category, on its last axis.
+    `covariances` are the expected ones, S / (ν − D − 1), where S is the scale matrix and D the number of cues.
     """
 
     means: Array
@@ -83,7 +84,7 @@ class IdealAdaptor(CueListener):
         cues
             The columns that those are about, in their order.
         kappa, nu
-            How many tokens the stated means and covariances are worth, as for `from_tokens`.
+            How slowly the stated means and covariances move, as for `from_tokens`.
         """
         return cls.from_prior(Prior(Gaussians.stated(categories, cues)), kappa=kappa, nu=nu, **options)
 

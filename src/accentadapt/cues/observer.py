@@ -40,7 +40,7 @@ class FixedListener(CueListener):
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class IdealObserver(FixedListener):
-    """Gaussian categories and complete learning.
+    """A listener with Gaussian categories, which learns completely (Tan, Xie & Jaeger 2021).
 
     A category heard in exposure is replaced by its estimate from all exposure so far; the others stay.
     """
