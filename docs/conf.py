@@ -10,8 +10,8 @@ nitpicky = True
 
 # Headings get the anchors that a repository host gives them, so one link works in both places.
 myst_heading_anchors = 3
-# Curly quotes and long dashes would change what a reader copies, such as --out.
-smartquotes = False
+# Curly quotes would change the strings that a reader copies from a docstring. Dashes and dots are still typeset.
+smartquotes_action = "De"
 
 # Docstrings mark code with single backticks.
 default_role = "literal"
@@ -28,3 +28,12 @@ html_static_path = ["_static"]
 html_css_files = ["manual.css"]
 html_show_copyright = False
 html_copy_source = False
+
+
+def shorten_defaults(app, what, name, value, options, signature, returns):
+    """An option whose default depends on the study has `...` for it, which Sphinx would spell out."""
+    return signature and signature.replace("=Ellipsis", "=..."), returns
+
+
+def setup(app):
+    app.connect("autodoc-process-signature", shorten_defaults)

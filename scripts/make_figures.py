@@ -14,13 +14,13 @@ from playwright.sync_api import sync_playwright
 
 # For each tutorial, the folder that its report is written to, and the id of the figure to keep.
 FIGURES = {
-    "accent-exposure": ("demo/cues/predicted", "figure"),
-    "recalibration": ("recalibration/predicted", "figure"),
-    "distributional-learning": ("distributional-learning/predicted", "figure"),
-    "pretest-posttest": ("pretest-posttest/predicted", "figure"),
-    "recordings": ("words/predicted", "figure"),
-    "segmental-errors": ("demo/segments/predicted", "figure"),
-    "textgrids": ("textgrids/measured", "figure"),
+    "accent-exposure": ("demo/cues/predicted", "predicted-responses-by-condition"),
+    "recalibration": ("recalibration/predicted", "psychometric-curves"),
+    "distributional-learning": ("distributional-learning/predicted", "psychometric-curves"),
+    "pretest-posttest": ("pretest-posttest/predicted", "predictions-from-phase-to-phase"),
+    "recordings": ("words/predicted", "predicted-intelligibility-by-talker"),
+    "segmental-errors": ("demo/segments/predicted", "predictions-by-condition"),
+    "textgrids": ("textgrids/measured", "each-measure-over-all-tokens"),
 }
 # The README shows the top of this tutorial's report.
 FOR_README = "accent-exposure"
@@ -33,7 +33,7 @@ def save_figure(browser, tutorial, folder):
     page.wait_for_selector("body[data-drawn]")
     if tutorial == FOR_README:
         page.screenshot(path=DOCS / "report.png")
-    page.locator(f"{figure} .js-plotly-plot").first.screenshot(path=DOCS / "figures" / f"{tutorial}.png")
+    page.locator(f"figure#{figure} .drawing").screenshot(path=DOCS / "figures" / f"{tutorial}.png")
     page.close()
 
 
