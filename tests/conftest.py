@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 from hypothesis import settings
+from layout import faults_of
 
 from accentadapt import AccentAdaptError
 
@@ -74,8 +75,8 @@ def browser():
 
 @pytest.fixture
 def open_report(browser, tmp_path):
-    """Open a result's report, and fail on any console error or network request."""
-    problems, page = [], browser.new_page()
+    """Open a result's report, and fail on any console error, network request or fault of layout."""
+    problems, page = [], browser.new_page(viewport={"width": 1280, "height": 900})
     page.on("console", lambda message: message.type == "error" and problems.append(message.text))
     page.on("pageerror", lambda error: problems.append(str(error)))
     page.on("request", lambda r: r.url.startswith(("file:", "data:", "blob:")) or problems.append(r.url))
@@ -83,7 +84,7 @@ def open_report(browser, tmp_path):
     def opened(result):
         page.goto(result.save(tmp_path / "report").as_uri())
         page.wait_for_selector("body[data-drawn]", timeout=120_000)
-        assert page.locator("figure").count() == page.locator(".js-plotly-plot").count() > 0
+        assert faults_of(page) == []
         return page
 
     yield opened

@@ -1,6 +1,7 @@
 """Finding what a reader would see wrong with a report, on screens of three widths and on paper."""
 
 from pathlib import Path
+from xml.etree import ElementTree
 
 import pypdfium2
 
@@ -36,7 +37,7 @@ def on_paper(page):
     page.set_viewport_size({"width": 688, "height": 900})
     faults += [fault for fault in page.evaluate(ON_SCREEN) if "table" in fault or "sideways" in fault]
     page.set_viewport_size(size)
-    page.emulate_media(media=None)
+    page.emulate_media(media="null")
     return faults
 
 
@@ -46,3 +47,16 @@ def faults_of(page, widths=WIDTHS):
         resize(page, width)
         found += [f"at {width} px, {fault}" for fault in page.evaluate(ON_SCREEN)]
     return found + [f"on paper, {fault}" for fault in on_paper(page)]
+
+
+def downloads(page):
+    """Each figure's file by its name. It must be well-formed SVG, with no bitmap in it."""
+    files = {}
+    for button in page.get_by_text("Download SVG").all():
+        with page.expect_download() as download:
+            button.click()
+        text = download.value.path().read_text("utf-8")
+        tags = {element.tag.split("}")[1] for element in ElementTree.fromstring(text).iter()}
+        assert {"svg", "path", "text"} <= tags and "image" not in tags
+        files[download.value.suggested_filename] = text
+    return files

@@ -171,3 +171,33 @@ def test_a_planned_contrast_and_a_harmed_category_are_reported():
         'accuracy drops for "b"'
         in predict(experiment(pairs=60, exposure_shift=2, test_shift=2), conditions=conditions).answer[-1]
     )
+
+
+def test_the_gains_by_word_are_the_predictions_differences_and_average_to_the_effect():
+    result = study().predict(resamples=100)
+    rows = result.predictions.assign(right=lambda own: own["p_a"].where(own["category"] == "a", own["p_b"]))
+    right = rows.pivot(index="item", columns="condition", values="right")
+    gains = result.gains.set_index("words")["gain"]
+    assert gains.is_monotonic_decreasing and len(gains) == len(right)
+    np.testing.assert_allclose(gains, (right["exposed"] - right["control"])[gains.index])
+    assert gains.mean() == pytest.approx(result.effects["difference"][0])
+
+
+@pytest.mark.parametrize(
+    "listener",
+    [
+        {"model": "exemplar"},
+        {"model": "exemplar", "learn_in_test": True, "sensitivity": 30, "exponent": 2},
+        {"model": "exemplar", "relax": 1.5, "noise": 0.5, "minkowski": 1, "normalization": 10, "memory": 20},
+        {"model": "fixed", "normalization": 10},
+    ],
+)
+def test_resamples_in_a_batch_on_all_cores_equal_resamples_one_by_one(listener):
+    options = {key: value for key, value in listener.items() if key != "model"}
+    kind = aa.ExemplarListener if listener["model"] == "exemplar" else aa.FixedListener
+    frame = experiment(pairs=5)
+    steps = []
+    ours = study(frame, listeners={"one": listener}).predict(resamples=100, progress=lambda *step: steps.append(step))
+    own = study(frame, listeners={"one": lambda prior: kind.from_tokens(prior, ["c0", "c1"], **options)})
+    pd.testing.assert_frame_equal(ours.effects, own.predict(resamples=100, jobs=1).effects, rtol=1e-9)
+    assert steps[-1] == (100, 100)

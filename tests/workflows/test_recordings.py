@@ -51,6 +51,19 @@ def samples(talker, word):
     return soundfile.read(next((SPEECH / talker).glob(f"*_{word}.mp3")))[0]
 
 
+@pytest.mark.parametrize("command", ["select", "lists", "transcribe", "power", "compare", "fit"])
+def test_each_page_fits_every_screen_and_paper(open_report, command):
+    whole = study(listeners={"adaptor": {}})
+    if command in ("compare", "fit"):
+        trials = whole.lists(3, simulate=True).lists
+        whole = study(
+            responses={"file": trials, "task": "transcription", "trial_by_trial": True}, listeners={"adaptor": {}}
+        )
+    options = {"lists": {"participants": 2}, "power": {"difference": 1, "simulations": 4, "participants": 8}}
+    page = open_report(getattr(whole, command)(**options.get(command, {})))
+    assert page.locator("table").count() > 0
+
+
 def test_the_ear_gives_what_transformers_does_whatever_shares_the_batch(speech_model):
     import torch
     from transformers import AutoModelForCTC

@@ -1,3 +1,4 @@
+import numpy as np
 import pandas as pd
 import pytest
 from simulated import STUDY_FILE, example, experiment, played, study, study_file
@@ -74,7 +75,7 @@ def test_sentences_can_be_chosen(choose):
         example("segments").replace(listeners=listeners).select(choose=choose, k=2, contrast=["multi-talker", "none"])
     )
     rows = played(result.study, "multi-talker", choose)
-    assert set(zip(rows["talker"], rows["item"])) == set(map(tuple, result.selection.to_numpy()))
+    assert set(zip(rows["talker"], rows["item"])) == set(zip(result.selection["talker"], result.selection["item"]))
 
 
 def test_candidates_keep_the_blocks_and_cannot_be_tested_rows():
@@ -97,7 +98,7 @@ def test_a_users_listener_is_not_replaced_in_the_study_file(tmp_path):
 
 def test_a_column_called_errors_does_not_make_tokens_sentences():
     plain, with_column = (study(frame).select(k=6).selection for frame in (experiment(), experiment().assign(errors=0)))
-    assert list(with_column) == ["pair"] and with_column.equals(plain)
+    assert list(with_column) == ["pair", "words", "gain"] and with_column.equals(plain)
 
 
 def test_a_word_said_by_two_talkers_is_two_recordings():
@@ -105,4 +106,23 @@ def test_a_word_said_by_two_talkers_is_two_recordings():
     frame = pd.concat([frame, frame[frame["block"] == "test"].assign(talker="y", c0=lambda t: t["c0"] - 2.5)])
     result = study(frame.reset_index(drop=True)).select(k=4)
     tested = played(result.study, "exposed", "test")
-    assert set(zip(tested["talker"], tested["item"])) == set(map(tuple, result.selection.to_numpy()))
+    assert set(zip(tested["talker"], tested["item"])) == set(zip(result.selection["talker"], result.selection["item"]))
+
+
+def test_a_selected_pair_has_its_words_and_the_gain_that_predict_gives_them():
+    whole = study(
+        prior={"categories": {c: {"mean": [m, 0], "covariance": np.eye(2).tolist()} for c, m in zip("ab", (0, 4))}}
+    )
+    result = whole.select(k=5)
+    by_pair = whole.predict(resamples=100).gains.groupby("pair")["gain"].mean()
+    selection = result.selection.set_index("pair")
+    assert list(selection["words"]) == [f"{pair}a / {pair}b" for pair in selection.index]
+    np.testing.assert_allclose(selection["gain"], by_pair[selection.index])
+    assert set(selection.index) == set(by_pair.nlargest(5).index)
+    assert selection["gain"].mean() == pytest.approx(result.gain["selected"][0])
+
+
+def test_an_exposure_item_gains_what_the_selection_would_lose_without_it():
+    """With one item chosen, that is the whole gain."""
+    result = study(listeners={"adaptor": {"kappa": 5, "nu": 20}}).select(choose="exposure", k=1)
+    assert result.selection["gain"][0] == pytest.approx(result.gain["selected"][0]) and result.gain["selected"][0] > 0

@@ -141,10 +141,10 @@ def _papers_factors(answers: pd.DataFrame, sentences: pd.DataFrame) -> pd.Series
 
 def _sentence_claims(ours: pd.Series, control: pd.Series) -> Iterator[Claim]:
     over_baseline = ours.filter(like="baseline").min()
-    start = "listeners simulated from the hierarchical model: its 2 ln B over"
+    start = "participants simulated from the hierarchical model: its 2 ln B over"
     yield Claim(f"{start} {LABELS}", "very strong, for people", ours[LABELS], bool(ours[LABELS] > 2))
     yield Claim(f"{start} the best baseline", "positive, for people", over_baseline, bool(over_baseline > 2))
-    claim = f"listeners simulated from {LABELS}: the hierarchical model’s 2 ln B over them"
+    claim = f"participants simulated from {LABELS}: the hierarchical model’s 2 ln B over them"
     yield Claim(claim, "", control[LABELS], bool(control[LABELS] < 0))
 
 

@@ -7,36 +7,18 @@ from accentadapt.report.assumptions import listener_assumptions
 from accentadapt.report.bayes_factors import bayes_section
 from accentadapt.report.curves import curves_section
 from accentadapt.report.dots import height_for, in_rows
-from accentadapt.report.effects import difference_names
-from accentadapt.report.figure import (
-    GREY,
-    Figure,
-    Panel,
-    named_places,
-    titled,
-)
+from accentadapt.report.effects import difference_names, naming_note
+from accentadapt.report.figure import GREY, Figure, Panel, named_places, shared_range, titled
 from accentadapt.report.page import Part, Section, sections
-from accentadapt.report.page.tables import (
-    Table,
-    decimals_for,
-    interval,
-    numbers,
-    p_values,
-    words,
-)
-from accentadapt.report.traces import (
-    error_bars,
-    marker,
-    points,
-    symbol,
-    thinning_note,
-)
+from accentadapt.report.page.tables import Table, decimals_for, interval, numbers, p_values, words
+from accentadapt.report.traces import error_bars, marker, points, symbol, thinning_note
 from accentadapt.stats.smoothing import Smooth
 from accentadapt.workflows.compare.workflow import Comparison
 
 _MOST_LISTENERS = 6
 _MOST_PREDICTED = 3
 _MOST_EFFECTS = 24
+_SIZES = ["difference", "difference_low", "difference_high", "predicted_difference"]
 # With the columns of comparison.csv that answer them.
 _QUESTIONS = {
     "Do the recordings’ mean responses follow the predictions?": ("slope", "p"),
@@ -65,7 +47,7 @@ def _(evidence: Comparison, result: Findings) -> list[Section]:
 def _effects(evidence: Comparison, effects: pd.DataFrame) -> list[Part]:
     effects = effects.assign(contrast=difference_names(effects))
     scales = {own.model.measure: own.model.scale for own in evidence.observed}
-    parts: list[Part] = []
+    parts: list[Part] = [naming_note(effects)]
     for measure, rows in effects.groupby("measure", sort=False):
         name = {"shift": "shift", "slope": "difference in slope"}.get(str(measure), "difference")
         scale = scales[str(measure)]
@@ -79,8 +61,7 @@ def _effects(evidence: Comparison, effects: pd.DataFrame) -> list[Part]:
 def _tested(effects: pd.DataFrame, name: str, scale: str) -> Table:
     listeners = list(effects.groupby("listener", sort=False))
     first = listeners[0][1]
-    sizes = effects[["difference_low", "difference_high", "predicted_difference"]].to_numpy(float)
-    digits = decimals_for(sizes.ravel())
+    digits = decimals_for(effects[_SIZES])
     low, high = (numbers("", first[limit], digits) for limit in ("difference_low", "difference_high"))
     columns = [
         words("between", first["contrast"]),
@@ -107,7 +88,7 @@ def _differences(effects: pd.DataFrame, name: str, scale: str) -> Figure:
     for group, (listener, rows) in enumerate(listeners[:_MOST_LISTENERS]):
         style = marker(group, size=11, opacity=0.9) | {"symbol": symbol(group + 1)}
         traces.append(in_rows(rows["predicted_difference"], f"predicted by {listener}", group) | {"marker": style})
-    x = titled(f"{name} ({scale})", rangemode="tozero")
+    x = titled(f"{name} ({scale})", range=shared_range(0, *(effects[own] for own in _SIZES)))
     panel = Panel(traces, x, named_places(first["contrast"], downward=True), rules=[("x", 0)])
     caption = "The bar is the participants’ 95% interval, and the dotted line is no difference."
     if len(effects) > len(first) * len(listeners):
@@ -130,7 +111,7 @@ def _agreement(evidence: Comparison, comparison: pd.DataFrame) -> list[Part]:
         numbers("slope", tests["slope"], 2),
         p_values(tests["p"]),
     ]
-    caption = "Each slope is of what was observed on what was predicted. The answer is yes if it is clearly above 0."
+    caption = "Each slope is of the observed on the predicted. A positive one with a p-value under .05 means yes."
     sizes = [
         words("listener", comparison["listener"]),
         numbers("R²", comparison["r_squared"], 2),
@@ -165,7 +146,7 @@ def folds_figure(folds: dict[str, pd.DataFrame]) -> Figure:
     for title, rows in folds.items():
         groups = enumerate(rows.groupby("training_fold"))
         traces = [points(own["test_fold"], own["difference"], None, f"half {n}", i) for i, (n, own) in groups]
-        y = titled("predicted difference in accuracy", rangemode="tozero")
+        y = titled("predicted difference in accuracy", range=shared_range(0, rows["difference"]))
         panels.append(Panel(traces, titled("random set of test items", dtick=1), y, title=title, rules=[("y", 0)]))
     caption = (
         f"The first listener’s effect ({difference_names(rows).iloc[0]}), when it starts from only one half of the "

@@ -6,24 +6,10 @@ import pandas as pd
 from accentadapt.analysis.boundaries import PARTICIPANTS, ObservedCurves
 from accentadapt.design.continuum import Continuum
 from accentadapt.design.schedule import Test
-from accentadapt.report.figure import (
-    Figure,
-    Panel,
-    Trace,
-    titled,
-)
+from accentadapt.report.figure import Figure, Panel, Trace, titled
 from accentadapt.report.page import Section
-from accentadapt.report.page.tables import (
-    Column,
-    Table,
-    estimates,
-    varying,
-    words,
-)
-from accentadapt.report.traces import (
-    curve,
-    points,
-)
+from accentadapt.report.page.tables import Table, estimates, varying, words
+from accentadapt.report.traces import curve, points
 from accentadapt.stats.mixed.logistic.binomial import with_lapses
 
 _MOST_PANELS = 12
@@ -80,16 +66,17 @@ def _responses(trials: pd.DataFrame, continuum: Continuum, group: int) -> Trace:
 
 
 def _readable(boundaries: pd.DataFrame, continuum: Continuum) -> Table:
-    def with_limits(heading: str, name: str, factor: int = 1) -> list[Column]:
-        return estimates(heading, *(factor * boundaries[own] for own in (name, f"{name}_low", f"{name}_high")))
+    def with_limits(name: str) -> list[pd.Series]:
+        return [boundaries[own] for own in (name, f"{name}_low", f"{name}_high")]
 
+    lapse, low, high = with_limits("lapse")
     columns = [
         words("curve of", boundaries["source"]),
         words("condition", boundaries["condition"]),
         varying("phase", boundaries["phase"]),
-        *with_limits(f"boundary ({continuum.unit})" if continuum.unit else "boundary", "boundary"),
-        *with_limits("slope", "slope"),
-        *with_limits("lapse rate (%)", "lapse", 100),
+        *estimates(f"boundary ({continuum.unit})" if continuum.unit else "boundary", *with_limits("boundary")),
+        *estimates("slope", *with_limits("slope")),
+        *estimates("lapse rate (%)", 100 * lapse, 100 * low, 100 * high, decimals=1),
     ]
     caption = (
         f"A boundary is given only if it lies within the steps. The slope is in {continuum.scale('slope')}. "

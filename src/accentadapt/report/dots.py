@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from accentadapt.arrays import Floats
-from accentadapt.report.figure import Axis, Panel, Trace, named_places, titled
+from accentadapt.report.figure import Axis, Panel, Trace, named_places, shared_range, titled
 from accentadapt.report.traces import error_bars, marker, thinned
 
 
@@ -48,7 +48,12 @@ def forest_panel(rows: pd.DataFrame, label: str, value: str, x: str, title: str 
     """One estimate a row, with its `low` and `high`, against a line at zero."""
     trace = in_rows(rows[value], None, 0) | {"error_x": error_bars(rows[value], rows["low"], rows["high"])}
     return Panel(
-        [trace], titled(x, rangemode="tozero"), named_places(rows[label], downward=True), None, title, [("x", 0)]
+        [trace],
+        titled(x, range=shared_range(0, rows[value], rows["low"], rows["high"])),
+        named_places(rows[label], downward=True),
+        None,
+        title,
+        [("x", 0)],
     )
 
 

@@ -9,7 +9,7 @@ from accentadapt.report.page import Section
 from accentadapt.report.page.tables import Table, decimals_for, estimates, numbers, varying, words
 from accentadapt.report.traces import NEUTRAL
 
-_MEASURES = {"accuracy": "accuracy", "log_p": "log p", "shift": "shift in log odds", "slope": "slope"}
+_MEASURES = {"accuracy": "accuracy", "log_p": "log p", "shift": "shift in log odds", "slope": "slope of the curve"}
 _DRAWN_AT_EACH_END = 6
 
 
@@ -26,6 +26,19 @@ def difference_names(effects: pd.DataFrame) -> pd.Series:
     return conditions if says_nothing else conditions + ": " + phases
 
 
+def naming_note(effects: pd.DataFrame) -> str:
+    """How to read the name of a difference between two changes, if there is one."""
+    both = effects.reindex(columns=["condition", "versus", "phase", "versus_phase"]).fillna("")
+    both = both[(both != "").all(axis=1)]
+    if both.empty:
+        return ""
+    condition, versus, phase, versus_phase = both.iloc[0]
+    return (
+        f"“{condition} − {versus}: {phase} − {versus_phase}” is the difference between those conditions in “{phase}”, "
+        f"less that in “{versus_phase}”."
+    )
+
+
 def measure_in_words(measure: str) -> str:
     if measure in _MEASURES:
         return _MEASURES[measure]
@@ -33,15 +46,22 @@ def measure_in_words(measure: str) -> str:
     return f"accuracy on “{category}”" if sort == "accuracy" else f"probability of “{category}”"
 
 
-def effects_table(effects: pd.DataFrame, caption: str) -> Table:
-    columns = [
-        varying("listener", effects["listener"]),
-        words("difference between", difference_names(effects)),
-        varying("test talker", effects.get("talker")),
-        words("in", effects["measure"].map(measure_in_words)),
-        *estimates("predicted difference", effects["difference"], effects["low"], effects["high"]),
-    ]
-    return Table(caption, columns, "effects")
+def effects_tables(effects: pd.DataFrame, caption: str) -> list[Table]:
+    """A continuum's shifts and slopes have other units than the rest, so they get tables of their own."""
+    sorts = effects["measure"].where(effects["measure"].isin(["shift", "slope"]), "")
+    tables: list[Table] = []
+    for sort in ("shift", "slope", ""):
+        own = effects[sorts == sort]
+        columns = [
+            varying("listener", own["listener"]),
+            words("difference between", difference_names(own)),
+            varying("test talker", own.get("talker")),
+            words("in", own["measure"].map(measure_in_words)),
+            *estimates("predicted difference", own["difference"], own["low"], own["high"]),
+        ]
+        if len(own):
+            tables.append(Table("" if tables else f"{caption} {naming_note(effects)}".strip(), columns, "effects"))
+    return tables
 
 
 def gains_sections(result: Findings, noun: str) -> list[Section]:
@@ -68,6 +88,8 @@ def gains_sections(result: Findings, noun: str) -> list[Section]:
         f"The {measure} that “{listener}” predicts for each test {noun}{where}, from the largest gain to the smallest. "
         "A prediction for a single item is far less sure than one for a whole condition."
     )
+    if first["measure"] == "log_p":
+        caption += " Each sentence is predicted as if it were the only one, so these do not add up to a talker’s total."
     table = Table(caption, columns, "gains")
     return [Section(f"Gain for each test {noun}", [_ends(gains, higher, lower, measure), table])]
 

@@ -73,12 +73,6 @@ class Figure:
     scenes: Sequence[Panel] = ()
     layout: Mapping[str, object] = field(default_factory=dict)
 
-    @property
-    def wording(self) -> str:
-        """All of our own words that a reader meets in it."""
-        axes = [str(axis["title"]) for panel in self.panels for axis in (panel.x, panel.y)]
-        return "\n".join([self.caption, *axes, self.scale.title if self.scale else ""])
-
     def spec(self) -> JsonValue:
         steps = self.slider.steps if self.slider else {"": self.panels}
         return _plain(

@@ -13,30 +13,10 @@ from accentadapt.report.cues.groups import groups_of
 from accentadapt.report.cues.learning import learning_sections
 from accentadapt.report.cues.space import CueSpace
 from accentadapt.report.dots import forest_panel, height_for
-from accentadapt.report.figure import (
-    GREY,
-    Axis,
-    Figure,
-    Panel,
-    titled,
-)
+from accentadapt.report.figure import GREY, Axis, Figure, Panel, titled
 from accentadapt.report.page import Part, Section, sections
-from accentadapt.report.page.tables import (
-    Table,
-    estimates,
-    numbers,
-    p_values,
-    varying,
-    words,
-)
-from accentadapt.report.traces import (
-    band,
-    colour,
-    curve,
-    error_bars,
-    points,
-    thinned,
-)
+from accentadapt.report.page.tables import Table, decimals_for, numbers, p_values, words
+from accentadapt.report.traces import band, colour, curve, error_bars, points, thinned
 from accentadapt.stats.resampling import interval
 from accentadapt.workflows.fit.likelihood import Likelihood
 from accentadapt.workflows.fit.workflow import Fit
@@ -77,7 +57,7 @@ def _(evidence: Fit, result: Findings) -> list[Section]:
         found += learning_sections(kind, groups_of(kind, responses.schedule), _space(kind), listeners)
     posteriors = [_posteriors(name, own.likelihood, own.draws) for name, own in shown.items() if own.likelihood.size]
     if posteriors:
-        found.append(Section("Parameters", [_parameters(result.parameters), *posteriors]))
+        found.append(Section("Parameters", [*_parameters(result.parameters), *posteriors]))
     if "participants" in result.tables:
         found.append(Section("Participants", [_participants(result.participants, responses, names)]))
     return [*found, Section("Assumptions", [[*listener_assumptions(kind), *_ASSUMPTIONS]])]
@@ -116,22 +96,23 @@ def _left_out(table: pd.DataFrame) -> Table:
         "Each listener was fitted again without these conditions, and then predicted them. The numbers are how far it "
         "missed their mean responses (RMSE). Lower is better."
     )
-    return Table(caption, columns, "left_out")
+    return Table(caption, columns, "left_out", keys=1)
 
 
-def _parameters(table: pd.DataFrame) -> Table:
-    columns = [
-        varying("listener", table["listener"]),
-        words("parameter", table["parameter"]),
-        *estimates("median", table["median"], table["low"], table["high"], level=90),
-        numbers("independent draws", table["ess"], 0),
-        numbers("R-hat", table["r_hat"], 2),
-    ]
-    caption = (
-        "The last two columns check the computation. It should be worth some hundreds of independent draws, and an "
-        "R-hat near 1 means that its separate runs agree."
+def _parameters(table: pd.DataFrame) -> list[Part]:
+    """Parameters differ in their units, so each has a column, and a format, of its own."""
+    parts: list[Part] = []
+    for listener, rows in table.groupby("listener", sort=False):
+        columns = [words("", ["median", "lower 90% limit", "upper 90% limit"])]
+        for row in rows.itertuples():
+            values = [row.median, row.low, row.high]
+            columns.append(numbers(row.parameter.replace("_", " "), values, decimals_for(values, unlike=True)))
+        parts.append(Table(f"The listener “{listener}”.", columns, "parameters", keys=1))
+    check = (
+        f"As a check on the computation, every estimate is worth at least {table['ess'].min():,.0f} independent draws, "
+        f"and R-hat is at most {table['r_hat'].max():.2f}."
     )
-    return Table(caption, columns, "parameters")
+    return [*parts, check]
 
 
 def _participants(table: pd.DataFrame, responses: Responses, ranked: list[str]) -> Figure:
@@ -260,7 +241,13 @@ def _posteriors(name: str, likelihood: Likelihood, z: Floats) -> Figure:
                     "fill": "tozeroy" if label == "posterior" else None,
                 }
             )
-        panels.append(Panel(traces, _axis(parameter), titled("", showticklabels=False, showgrid=False)))
+        panels.append(
+            Panel(
+                traces,
+                _axis(parameter) | ({"dtick": 1} if logged else {}),
+                titled("", showticklabels=False, showgrid=False),
+            )
+        )
     caption = (
         "The values that were plausible before the responses (prior) and after them (posterior), each scaled to its "
         "own peak."

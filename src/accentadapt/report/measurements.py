@@ -14,7 +14,10 @@ from accentadapt.workflows.transcribe import Transcribed
 def _(evidence: Measurements, result: Findings) -> list[Section]:
     tokens = result.tokens
     titles = {name: f"{name.replace('_', ' ')} ({unit})" for name, unit in evidence.units.items()}
-    panels = [Panel([histogram(tokens[name], 30)], titled(title), titled("tokens")) for name, title in titles.items()]
+    # With few tokens, the axis would count them in fractions.
+    counts = titled("tokens", dtick=2 if len(tokens) < 20 else None)
+    bins = min(max(len(tokens) // 2, 5), 30)
+    panels = [Panel([histogram(tokens[name], bins)], titled(title), counts) for name, title in titles.items()]
     caption = "Look for stray values: they are often slips in annotation or in tracking."
     figure = Figure("Each measure over all tokens", caption, panels, row_height=220)
     columns = [words(name, tokens[name]) for name in ("file", "item", "talker", "category") if name in tokens]

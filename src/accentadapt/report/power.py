@@ -8,37 +8,19 @@ import pandas as pd
 from accentadapt.analysis.findings import Findings
 from accentadapt.phrases import percent
 from accentadapt.report.assumptions import listener_assumptions
-from accentadapt.report.figure import (
-    Figure,
-    Panel,
-    Trace,
-    titled,
-)
+from accentadapt.report.figure import Figure, Panel, Trace, titled
 from accentadapt.report.page import Part, Section, sections
-from accentadapt.report.page.tables import (
-    Table,
-    interval,
-    numbers,
-    shares,
-    words,
-)
-from accentadapt.report.traces import (
-    NEUTRAL,
-    band,
-    colour,
-    curve,
-    error_bars,
-    marker,
-    points,
-)
+from accentadapt.report.page.tables import Table, decimals_for, interval, numbers, shares, words
+from accentadapt.report.traces import NEUTRAL, band, colour, curve, error_bars, marker, points
 from accentadapt.workflows.power.answer import Found
 from accentadapt.workflows.power.sample_size import SampleSize
 from accentadapt.workflows.power.simulation import as_shares
 from accentadapt.workflows.power.supposed import CAUTIOUS, LISTENER, PILOT, STATED
 
-_POWER = titled("power", range=[0, 1.03], tickformat=".0%")
+_POWER = titled("power", range=[-0.02, 1.03], tickformat=".0%")
 _NAMES = {PILOT: "the pilot’s effect", CAUTIOUS: "its cautious limit", STATED: "the stated effect"}
-_TICKS = [2, 5, 10, 20, 50, 100, 200, 500, 1000, 2000, 5000]
+_TICKS = np.outer([1, 10, 100, 1000, 10_000], [1, 1.5, 2, 3, 5, 7]).ravel()[2:]
+_MOST_TICKS = 7
 _CAPTION = (
     "Points are simulated power, and are larger where more experiments were simulated. Each curve is fitted to its "
     "points, and the band is its Monte Carlo interval. A ring marks where it meets the dotted target."
@@ -133,7 +115,8 @@ def _panel(found: Found, sizes: list[SampleSize], others: Sequence[Trace]) -> Pa
     drawn += [own.participants for own in sizes if np.isfinite(own.participants)]
     along = np.geomspace(max(0.9 * min(drawn), 2), 1.15 * max(drawn), 80)
     traces = [trace for group, own in enumerate(sizes) for trace in _traces(own, along, group)]
-    ticks = _TICKS if max(drawn) > 2.5 * min(drawn) else np.unique(np.geomspace(min(drawn), max(drawn), 4).round())
+    ticks = _TICKS[(along[0] <= _TICKS) & (along[-1] >= _TICKS)]
+    ticks = ticks[:: -(-len(ticks) // _MOST_TICKS)] if len(ticks) > 1 else np.unique([min(drawn), max(drawn)])
     x = titled(f"participants{found.each}", type="log", tickvals=ticks, range=list(np.log10(along[[0, -1]])))
     return Panel([*traces, *others], x, _POWER, rules=[("y", settings.target)])
 
@@ -202,7 +185,7 @@ def _assumptions(found: Found) -> Section:
     values = task.in_use(found.variation)
     columns = [
         words("how people and items vary", map(_SETTINGS.get, values)),
-        numbers("value", list(values.values())),
+        numbers("value", list(values.values()), decimals_for(list(values.values()), unlike=True)),
         words("its name in [power.variation]", values.keys()),
     ]
     caption = (

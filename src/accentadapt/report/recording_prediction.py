@@ -15,28 +15,10 @@ from accentadapt.kinds.recordings.kind import Recordings
 from accentadapt.report.assumptions import recording_assumptions
 from accentadapt.report.dots import forest_panel, height_for
 from accentadapt.report.effects import gains_sections
-from accentadapt.report.figure import (
-    Figure,
-    Panel,
-    named_places,
-    titled,
-)
+from accentadapt.report.figure import Figure, Panel, named_places, titled
 from accentadapt.report.page import Part, Section, in_last_phase
-from accentadapt.report.page.tables import (
-    MOST_ROWS,
-    Sound,
-    Table,
-    estimates,
-    shares,
-    varying,
-    words,
-)
-from accentadapt.report.traces import (
-    colour,
-    error_bars,
-    thinned,
-    thinning_note,
-)
+from accentadapt.report.page.tables import MOST_ROWS, Sound, Table, estimates, shares, varying, words
+from accentadapt.report.traces import colour, error_bars, thinned, thinning_note
 from accentadapt.workflows.predict.workflow import Prediction
 
 _MOST_TALKERS = 60

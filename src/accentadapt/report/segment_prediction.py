@@ -8,30 +8,12 @@ from accentadapt.design.schedule import Schedule
 from accentadapt.kinds.segments.kind import Segments
 from accentadapt.report.assumptions import segment_assumptions
 from accentadapt.report.dots import forest_panel, height_for, in_rows
-from accentadapt.report.effects import effects_table, gains_sections
-from accentadapt.report.figure import (
-    GREY,
-    Figure,
-    Panel,
-    Trace,
-    named_places,
-    titled,
-)
+from accentadapt.report.effects import effects_tables, gains_sections
+from accentadapt.report.figure import GREY, Figure, Panel, Trace, named_places, titled
 from accentadapt.report.page import Part, Section, in_last_phase, sections
-from accentadapt.report.page.tables import (
-    Table,
-    estimates,
-    numbers,
-    shares,
-    words,
-)
+from accentadapt.report.page.tables import Table, estimates, numbers, shares, words
 from accentadapt.report.segment_errors import accent_heat_map, frequent_errors
-from accentadapt.report.traces import (
-    colour,
-    curve,
-    error_bars,
-    marker,
-)
+from accentadapt.report.traces import colour, curve, error_bars, marker
 from accentadapt.segments.listeners import HierarchicalListener
 from accentadapt.workflows.advantages import ADVANTAGES, Advantages
 from accentadapt.workflows.predict.workflow import Prediction
@@ -54,7 +36,7 @@ def segment_sections(kind: Segments, evidence: Prediction, result: Findings) -> 
     headline = result.effects[result.effects["listener"] == kind.recipes[0].name]
     if len(headline):
         caption = f"For “{kind.recipes[0].name}”. The intervals allow for the sample of test sentences."
-        side_by_side.append(effects_table(headline, caption))
+        side_by_side += effects_tables(headline, caption)
     found = [
         Section("Conditions side by side", side_by_side),
         *gains_sections(result, "sentence"),

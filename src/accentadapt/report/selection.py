@@ -39,7 +39,7 @@ def _chosen(evidence: Selection, selection: pd.DataFrame) -> Table:
     columns = [words("words", ranked["words"])] if "words" in ranked else []
     # An item that is named by its word need not be given twice.
     columns += [words(name, ranked[name]) for name in names if not ranked[name].equals(ranked.get("words"))]
-    caption = f"Each one’s gain is its own predicted {evidence.measure}."
+    caption = f"From the best down. The last column is each one’s predicted {evidence.measure}."
     if evidence.is_of_exposure:
         caption = (
             f"Each one’s gain is what it adds to the others: the predicted {evidence.measure} with it, less that "

@@ -60,7 +60,7 @@ class Categorization(Task):
         return pd.concat(each, ignore_index=True)
 
     def axis_titles(self, outcome: Outcome) -> tuple[str, str]:
-        return f"predicted p({about_category(outcome)})", f"share heard as {about_category(outcome)}"
+        return f"predicted probability of {about_category(outcome)}", f"share heard as {about_category(outcome)}"
 
     def explained(self, trials: pd.DataFrame, outcome: Outcome, by_cell: Floats) -> Explained:
         return choice_link(_chosen(trials, outcome), trials["cell"].to_numpy(), by_cell)

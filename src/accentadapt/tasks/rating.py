@@ -72,7 +72,7 @@ class Rating(Task):
         return trials.assign(y=(rating - own.transform("mean")) / spread)[varies]
 
     def axis_titles(self, outcome: Outcome) -> tuple[str, str]:
-        return f"predicted p({about_category(outcome)})", f"rating as {about_category(outcome)} (z)"
+        return f"predicted probability of {about_category(outcome)}", f"rating as {about_category(outcome)} (z)"
 
     def in_words(self, outcome: Outcome) -> str:
         return f"goodness as {'the intended category' if outcome.labelled else quoted(outcome.categories[0])}"

@@ -82,6 +82,9 @@ def cue_verdict(
         lines.append(
             f"Listener {quoted(name)} predicts {names[measure]}: {_listed(_scores(predicted, name, measure))}."
         )
+    if others:
+        first_other = len(lines) - len(others[:_MOST_LINES])
+        lines[first_other] = f"That is what the listener model {quoted(listeners[0])} predicts. {lines[first_other]}"
     if len(others) > _MOST_LINES:
         lines.append(f"The summary table has all {len(listeners)} listener models.")
     return lines

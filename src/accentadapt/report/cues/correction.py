@@ -7,24 +7,10 @@ import pandas as pd
 
 from accentadapt.kinds.cues.kind import Cues
 from accentadapt.report.cues.space import CueSpace
-from accentadapt.report.figure import (
-    Figure,
-    Panel,
-    Trace,
-    named_places,
-    titled,
-)
+from accentadapt.report.figure import Figure, Panel, Trace, named_places, titled
 from accentadapt.report.page import Part, Section
-from accentadapt.report.page.tables import (
-    Table,
-    numbers,
-    varying,
-    words,
-)
-from accentadapt.report.traces import (
-    NEUTRAL,
-    colour,
-)
+from accentadapt.report.page.tables import Table, decimals_for, numbers, varying, words
+from accentadapt.report.traces import NEUTRAL, colour
 
 _MOST_TALKERS = 20
 _MOST_CUES = 12
@@ -60,13 +46,14 @@ def correction_section(kind: Cues, space: CueSpace) -> Section:
 
 
 def _context_effects(effects: pd.DataFrame) -> Table:
+    digits = decimals_for(effects["se"], unlike=True)
     columns = [
         varying("step", effects["step"]),
         words("cue", effects["cue"]),
         words("context", effects["predictor"]),
         words("its level", effects["level"]),
-        numbers("effect", effects["estimate"]),
-        numbers("SE", effects["se"]),
+        numbers("effect", effects["estimate"], digits),
+        numbers("SE", effects["se"], digits),
     ]
     caption = (
         "The effects of context that were taken out, in each cue’s units. Each is for one unit of a number, or for one "

@@ -17,18 +17,10 @@ from accentadapt.report.cues.groups import Group, groups_of
 from accentadapt.report.cues.learning import learning_sections
 from accentadapt.report.cues.space import CueSpace, View, beliefs, token_names
 from accentadapt.report.dots import Dots, dot_panel
-from accentadapt.report.effects import effects_table, gains_sections
-from accentadapt.report.figure import (
-    DIVERGING,
-    SEQUENTIAL,
-    Figure,
-    Scale,
-    titled,
-)
+from accentadapt.report.effects import effects_tables, gains_sections
+from accentadapt.report.figure import DIVERGING, SEQUENTIAL, Figure, Scale, titled
 from accentadapt.report.page import Part, Section, in_last_phase
-from accentadapt.report.traces import (
-    thinning_note,
-)
+from accentadapt.report.traces import thinning_note
 from accentadapt.workflows.predict.workflow import Prediction
 
 _MOST_CONDITIONS = 3
@@ -104,7 +96,7 @@ def _effects(evidence: Prediction, result: Findings) -> list[Part]:
         f"Differences between {between}. The intervals come from {evidence.resamples:,} resamples {items}of the "
         "prior’s talkers and tokens."
     )
-    return [effects_table(result.effects, caption)]
+    return list(effects_tables(result.effects, caption))
 
 
 def _tokens(kind: Cues, groups: list[Group], space: CueSpace) -> Figure:
@@ -118,6 +110,8 @@ def _tokens(kind: Cues, groups: list[Group], space: CueSpace) -> Figure:
     caption = "The tokens after any correction, by intended category, with talkers taken together."
     if len(exposures) > _MOST_CONDITIONS:
         caption += f" The first {_MOST_CONDITIONS} exposures are drawn."
+    if not set(kind.cues) <= set(kind.units):
+        caption += " To put units on the axes, give units in the study file’s [tokens]."
     return space.figure("The tokens in cue space", caption, views)
 
 

@@ -13,21 +13,8 @@ from accentadapt.arrays import Array, batch_mean
 from accentadapt.cues.base import CueListener
 from accentadapt.cues.tokens import Tokens
 from accentadapt.listener import Listener
-from accentadapt.report.figure import (
-    GREY,
-    Figure,
-    Panel,
-    Scale,
-    Trace,
-    titled,
-)
-from accentadapt.report.traces import (
-    NEUTRAL,
-    colour,
-    marker,
-    thinned,
-    thinning_note,
-)
+from accentadapt.report.figure import GREY, Figure, Panel, Scale, Trace, titled
+from accentadapt.report.traces import NEUTRAL, colour, marker, thinned, thinning_note
 
 _MOST_PAIRED_CUES = 5
 
@@ -58,7 +45,7 @@ class CueSpace:
     outlined: bool = False
 
     def label(self, cue: str) -> str:
-        return f"{cue} ({self.units.get(cue, 'file’s units')})"
+        return f"{cue} ({self.units[cue]})" if cue in self.units else cue
 
     def clouds(self, tokens: pd.DataFrame) -> list[Cloud]:
         """The plain mean and covariance of each category that has enough tokens."""

@@ -103,9 +103,17 @@ def _fitted(parts: Sequence[Part]) -> Iterator[Part]:
 
 
 def _wording(part: Part) -> str:
-    if isinstance(part, Figure | Table):
-        return part.wording
-    return part if isinstance(part, str) else "\n".join(part)
+    """Our own words in it. Cells and ticks hold the user's, of which only our symbols for errors need explaining."""
+    if isinstance(part, Table):
+        theirs = [cell for column in part.shown for cell in column.cells if isinstance(cell, str)]
+        ours = [part.caption, *(column.heading for column in part.shown)]
+    elif isinstance(part, Figure):
+        axes = [axis for panel in part.panels for axis in (panel.x, panel.y)]
+        theirs = [*(str(axis.get("ticktext")) for axis in axes), *(panel.title for panel in part.panels)]
+        ours = [part.name, part.caption, *(str(axis["title"]) for axis in axes), part.scale.title if part.scale else ""]
+    else:
+        return part if isinstance(part, str) else "\n".join(part)
+    return "\n".join([*ours, *(symbol for symbol in "→∅" if symbol in "".join(theirs))])
 
 
 def _file_names(figures: Sequence[Figure]) -> dict[Figure, str]:

@@ -40,6 +40,8 @@ class Figure {
     this.scenes = element.querySelector(".scenes");
     this.slider?.addEventListener("input", () => this.draw(this.width));
     this.scenes?.addEventListener("toggle", () => this.drawScenes());
+    // A scene would keep the wheel to itself, even with zooming off.
+    this.scenes?.addEventListener("wheel", (event) => event.stopPropagation(), { capture: true });
     element.querySelector("figcaption button").onclick = () => this.download();
   }
 
@@ -52,7 +54,8 @@ class Figure {
     // Names down the side take room from the plot.
     const names = Math.min(Math.max(...panels.map((panel) => widest(panel.y.ticktext ?? []))), 160);
     const columns = Math.max(Math.min(most, panels.length, Math.floor(whole / (NARROWEST + names))), 1);
-    const width = Math.floor(whole / columns);
+    // A lone panel is not stretched, unless it is a list of names.
+    const width = Math.floor(Math.min(whole / columns, names ? Infinity : JOURNAL));
     const titles = panels.map((panel) => (panel.title ? linesOf(panel.title, width - 16, 13) : []));
     const top = 12 + 17 * Math.max(...titles.map((lines) => lines.length));
     const height = this.spec.height + top;

@@ -13,6 +13,7 @@ from accentadapt.phrases import number, percent
 
 MOST_ROWS = 200
 _MOST_COLUMNS = 9
+_MOST_DECIMALS = 5
 
 
 class Sound(NamedTuple):
@@ -32,11 +33,15 @@ class Column(NamedTuple):
 
 @dataclass(frozen=True)
 class Table:
-    """A column with nothing in it is left out. `file` is the result's table that has all of this, and more digits."""
+    """A column with nothing in it is left out. `file` is the result's table that has all of this, and more digits.
+
+    The first columns, so many as `keys`, say what a row is about.
+    """
 
     caption: str
     columns: Sequence[Column]
     file: str = ""
+    keys: int = 2
 
     @property
     def shown(self) -> list[Column]:
@@ -46,12 +51,9 @@ class Table:
     def rows(self) -> int:
         return max((column.rows for column in self.columns), default=0)
 
-    @property
-    def wording(self) -> str:
-        return "\n".join([self.caption, *(column.heading for column in self.shown)])
-
-    def in_parts(self, keys: int = 2) -> Iterator["Table"]:
-        """Too many columns for a page become several tables, which each begin with the same `keys` columns."""
+    def in_parts(self) -> Iterator["Table"]:
+        """Too many columns for a page become several tables, which each begin with its keys."""
+        keys = self.keys
         rest = self.shown[keys:]
         parts = np.array_split(np.arange(len(rest)), max(-(-len(rest) // (_MOST_COLUMNS - keys)), 1))
         for place, part in enumerate(parts):
@@ -95,22 +97,29 @@ def interval(low: Column, high: Column, heading: str = "95% interval") -> Column
     return low._replace(heading=heading, cells=[] if list(low.cells) == list(high.cells) else cells)
 
 
-def estimates(heading: str, values: ArrayLike, low: ArrayLike, high: ArrayLike, level: int = 95) -> list[Column]:
+def estimates(
+    heading: str, values: ArrayLike, low: ArrayLike, high: ArrayLike, level: int = 95, decimals: int | None = None
+) -> list[Column]:
     """Values and their intervals, in one format."""
-    digits = decimals_for(np.ravel(np.asarray([values, low, high], dtype=float)))
+    reach = np.fmax.reduce(np.abs(np.asarray([values, low, high], dtype=float)))
+    digits = decimals_for(reach, unlike=True) if decimals is None else decimals
     limits = interval(numbers("", low, digits), numbers("", high, digits), f"{level}% interval")
     return [numbers(heading, values, digits), limits]
 
 
-def decimals_for(values: np.ndarray) -> int:
-    """Enough for three digits of the largest, and as a rule for two of the smaller ones."""
-    sizes = np.abs(values[np.isfinite(values)])
-    sizes = sizes[sizes > 1e-9]
+def decimals_for(values: ArrayLike, unlike: bool = False) -> int:
+    """Enough for three digits of the largest, and as a rule for two of the smaller ones.
+
+    Values that are `unlike` one another, as in their units, all get two digits, so that none is rounded to nothing.
+    """
+    sizes = np.abs(np.ravel(np.asarray(values, dtype=float)))
+    sizes = sizes[np.isfinite(sizes) & (sizes > 1e-9)]
     if not len(sizes) or (sizes == sizes.round()).all():
         return 0
-    for_largest = max(2 - floor(log10(sizes.max())), 0)
-    for_smaller = 1 - floor(log10(np.quantile(sizes, 0.25)))
-    return max(for_largest, min(for_smaller, 3, for_largest + 3))
+    for_largest = max(2 - floor(log10(sizes.max())), int(sizes.max() < 1000))
+    if unlike:
+        return max(for_largest, min(1 - floor(log10(sizes.min())), _MOST_DECIMALS))
+    return max(for_largest, min(1 - floor(log10(np.quantile(sizes, 0.25))), 3))
 
 
 def as_it_is(frame: pd.DataFrame, caption: str = "", file: str = "") -> Table:

@@ -44,9 +44,9 @@ def compare_answer(
             lines.append(_effect_line(own, row))
     left_out = len(tested) - len(lines)
     if lines and slope.source:
-        lines[-1] += (
-            " A predicted effect has no natural size in this task. It rests on the slope of responses on predictions "
-            f"{slope.source}, {proportion(slope.estimate)}."
+        lines.append(
+            "A listener model does not predict this task’s responses directly. So the size of its effect rests on the "
+            f"slope of responses on predictions {slope.source}, {proportion(slope.estimate)}."
         )
     if left_out:
         lines.append(f"The table of observed effects has {counted(left_out, 'more contrast')}.")

@@ -56,7 +56,7 @@ def _variation_notes(found: Found) -> list[str]:
             )
         if slope and "slope" not in given:
             notes.append(
-                f"For this task a predicted effect has no natural size. It rests on a slope of "
+                f"A listener model does not predict this task’s responses directly. Its effect rests on a slope of "
                 f"{proportion(slope.estimate)} of responses on predictions, from those data."
             )
         return notes
