@@ -31,7 +31,7 @@ html_copy_source = False
 
 
 def shorten_defaults(app, what, name, value, options, signature, returns):
-    """An option whose default depends on the study has `...` for it, which Sphinx would spell out."""
+    """Some options show `...` as their default, which Sphinx would spell out."""
     return signature and signature.replace("=Ellipsis", "=..."), returns
 
 
