@@ -17,6 +17,7 @@ NAMES = [
     "power",
     "large_files",
     "recordings",
+    "corners",
     "workflows",
 ]
 

@@ -1,4 +1,4 @@
-// The ideal adaptor with kappa, nu, lapse, means and covariances free, under the priors of docs/models.md.
+// The ideal adaptor with kappa, nu, lapse, means and covariances free, under the priors of docs/methods.md.
 data {
   int D;  // cues
   int J;  // categories

@@ -1,12 +1,8 @@
-"""Exact inference against CmdStan at the paper's size, and learning the variances of a very large corpus."""
-
-import resource
-import time
+"""Exact inference against CmdStan at the paper's size."""
 
 import numpy as np
 
 from accentadapt.segments.hierarchy import log_predictive
-from accentadapt.segments.learning import learn_parameters
 from accentadapt.segments.tree import Parameters, Tree
 from benchmarks.peers import stan
 from benchmarks.timing import cpu_seconds, report
@@ -17,6 +13,12 @@ def simulate(rng, types, accents, talkers, mean, variances, amounts):
     rates = rng.normal(rng.normal(rng.normal(mean, sd[0], types), sd[1], (accents, types))[accent], sd[2])
     amounts = amounts * np.ones_like(rates)
     return Tree(rng.poisson(amounts * np.exp(rates)).astype(float), amounts, accent)
+
+
+def large_corpus(rng, talkers):
+    """2,000 types of error in 40 segments, from accents of ten talkers."""
+    opportunities = rng.poisson(rng.uniform(20, 300, 40), (talkers, 40))[:, rng.integers(40, size=2000)]
+    return simulate(rng, 2000, talkers // 10, 10, -7.5, [3, 1.4, 0.6], opportunities)
 
 
 def run(seed):
@@ -41,13 +43,3 @@ def run(seed):
         z = (np.log(batches.mean(axis=0)) - [predict([k]) for k in range(265)]) / error
         print(f"differences in Monte Carlo errors: SD {z.std():.2f}, largest {np.abs(z).max():.1f} of 265")
         print(f"log p: ours {predict():.2f}; CmdStan {np.log(batches.mean(0)).sum():.2f} ± {np.linalg.norm(error):.2f}")
-
-    for talkers in (200, 2000):
-        opportunities = rng.poisson(rng.uniform(20, 300, 40), (talkers, 40))[:, rng.integers(40, size=2000)]
-        tree, start = simulate(rng, 2000, talkers // 10, 10, -7.5, [3, 1.4, 0.6], opportunities), time.process_time()
-        learned = ", ".join(f"{value:.2f}" for value in vars(learn_parameters(tree, {})).values())
-        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e3
-        print(
-            f"{talkers:,} talkers, 2,000 types: {time.process_time() - start:.1f} s, "
-            f"process peak {peak:.0f} MB; learned {learned}"
-        )

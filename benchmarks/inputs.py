@@ -1,5 +1,7 @@
 """Seeded studies at any size. Size 1 is about that of the papers."""
 
+import tomllib
+
 import numpy as np
 import pandas as pd
 import tomli_w
@@ -14,8 +16,11 @@ def write_study(folder, **tables):
     return folder / "study.toml"
 
 
-def cue_study(folder, rng, size, categories=2, cues=3, people=0):
-    """1,000 tokens for each unit of size, with unequal talkers and categories. With `people`, responses too."""
+def cue_study(folder, rng, size, categories=2, cues=3, people=0, listener=None, most_heard=None):
+    """1,000 tokens for each unit of size, with unequal talkers and categories. With `people`, responses too.
+
+    `listener` replaces the usual two. `most_heard` limits the exposure and the test, so that only the prior grows.
+    """
     names, n = [f"cue{d}" for d in range(cues)], 1000 * size + 30 * cues * categories * (categories > 2)
     means, talkers = rng.normal(0, 1.2, (categories, cues)), 6 * size
     block = rng.choice(["prior", "exposure", "test"], n, p=[0.75, 0.13, 0.12])
@@ -39,7 +44,9 @@ def cue_study(folder, rng, size, categories=2, cues=3, people=0):
         "category": [f"c{j}" for j in category],
         "length": length,
     }
-    pd.DataFrame(values.round(4), columns=names).assign(**labels).to_csv(folder / "tokens.csv", index=False)
+    tokens = pd.DataFrame(values.round(4), columns=names).assign(**labels)
+    is_kept = (tokens["block"] == "prior") | (tokens.groupby("block").cumcount() < (most_heard or n))
+    tokens[is_kept].to_csv(folder / "tokens.csv", index=False)
     tables = {
         "tokens": {"file": "tokens.csv", "cues": names},
         "correction": {"center_talkers": True, "steps": [{"where": {"block": "prior"}, "predictors": ["length"]}]},
@@ -48,6 +55,8 @@ def cue_study(folder, rng, size, categories=2, cues=3, people=0):
         "test": {"where": {"block": "test"}},
         "listeners": {"adaptor": {"kappa": 30, "nu": 60, "lapse": 0.1, "free": ["kappa", "lapse"]}, "observer": {}},
     }
+    if listener:
+        tables["listeners"] = {"one": listener}
     if people:
         rows = (
             aa.Study.from_file(write_study(folder, **tables))
@@ -93,6 +102,45 @@ def segment_study(folder, rng, size, words=6, sentences=32):
     return write_study(
         folder, transcriptions={"file": "words.csv"}, conditions=conditions, test={"where": {"talker": "t0", "half": 1}}
     )
+
+
+def continuum_study(folder, rng, size):
+    """Two groups of 12 participants for each unit of size, who hear 100 tokens between two tests of nine steps."""
+    steps = pd.DataFrame({"block": "test", "category": "", "vot": np.linspace(-5, 60, 9)})
+    category = np.tile(["b", "p"], 50)
+    heard = [
+        pd.DataFrame({"block": name, "category": category, "vot": rng.normal(shift + 48 * (category == "p"), 11)})
+        for name, shift in (("low", -4), ("high", 13))
+    ]
+    pd.concat([steps, *heard], ignore_index=True).to_csv(folder / "tokens.csv", index_label="item")
+    stated = {"b": {"mean": [0], "covariance": [[190]]}, "p": {"mean": [55], "covariance": [[380]]}}
+    tables = {
+        "tokens": {"file": "tokens.csv", "cues": ["vot"]},
+        "prior": {"categories": stated},
+        "conditions": {
+            name: {"blocks": [{"name": "pre"}, {"where": {"block": name}}, {"name": "post"}]}
+            for name in ("low", "high")
+        },
+        "test": {"where": {"block": "test"}, "repeat": 4},
+        "listeners": {"adaptor": {"kappa": 70, "nu": 90, "lapse": 0.05, "free": ["kappa", "lapse"]}},
+    }
+    return with_responses(folder, tables, 12 * size, "categorization")
+
+
+def answered_segments(folder, rng, size):
+    """The usual corpus, with 12 participants a condition for each unit of size."""
+    tables = tomllib.loads(segment_study(folder, rng, 1).read_text("utf-8"))
+    return with_responses(folder, tables, 12 * size, "transcription")
+
+
+def with_responses(folder, tables, people, task):
+    trials = aa.Study.from_file(write_study(folder, **tables)).lists(people, simulate=True).lists
+    columns = trials.columns.intersection(
+        ["participant", "condition", "phase", "talker", "item", "response", "correct"]
+    )
+    trials.loc[trials["role"] == "test", columns].to_csv(folder / "responses.csv", index=False)
+    power = {"participants": [people], "simulations": 4, "pilot": False}
+    return write_study(folder, **tables, responses={"file": "responses.csv", "task": task}, power=power)
 
 
 def textgrids(folder, rng, size):

@@ -1,5 +1,5 @@
 // The ideal adaptor over one cue and two categories, with kappa and lapse by participant, under the priors of
-// docs/models.md. Participants' departures are not centred, and each line is vectorized over participants or rows.
+// docs/methods.md. Participants' departures are not centred, and each line is vectorized over participants or rows.
 data {
   int P;  // participants
   int R;  // rows: a participant's responses to one token

@@ -21,12 +21,37 @@ def with_people(folder, rng, size):
     return inputs.cue_study(folder, rng, 1, people=12 * size)
 
 
+def listener(**settings):
+    """Only the prior grows: an exemplar listener sets every test token against all of it."""
+    return partial(inputs.cue_study, listener=settings, most_heard=120)
+
+
+KINDS = {"cues": with_people, "continuum": inputs.continuum_study, "segments": inputs.answered_segments}
+OF_PARTICIPANTS = {
+    "compare": ("compare", "study.compare()"),
+    "bootstrap of 20 draws": ("bootstrap --draws 20", "study.bootstrap(draws=20)"),
+    "fit": ("fit", "study.fit()"),
+    "power with 4 simulations": ("power", "study.power()"),
+    "simulated lists": ("lists --simulate --participants {people}", "study.lists({people}, simulate=True)"),
+}
 # Each has its input, its command, and the same in Python.
 WORKFLOWS = {
     "predict, 2 categories, 3 cues": (inputs.cue_study, "predict", "study.predict()"),
     "predict, 12 categories, 3 cues": (partial(inputs.cue_study, categories=12), "predict", "study.predict()"),
     "predict, 40 categories, 10 cues": (
         partial(inputs.cue_study, categories=40, cues=10),
+        "predict",
+        "study.predict()",
+    ),
+    "predict, exemplar": (listener(model="exemplar"), "predict", "study.predict()"),
+    "predict, talkers": (listener(model="talkers"), "predict", "study.predict()"),
+    "predict, normalization and bias": (
+        listener(model="fixed", normalization=30, bias_rate=0.05),
+        "predict",
+        "study.predict()",
+    ),
+    "predict, adaptor learning in the test": (
+        listener(model="adaptor", kappa=30, nu=60, memory=80, learn_in_test=True),
         "predict",
         "study.predict()",
     ),
@@ -37,17 +62,19 @@ WORKFLOWS = {
         "aa.count_errors(path)",
     ),
     "advantages": (inputs.segment_study, "advantages", "study.advantages()"),
-    "compare": (with_people, "compare", "study.compare()"),
-    "bootstrap, 20 draws": (with_people, "bootstrap --draws 20 --jobs 1", "study.bootstrap(draws=20, jobs=1)"),
-    "fit": (with_people, "fit", "study.fit()"),
-    "power, 4 simulations": (with_people, "power --jobs 1", "study.power(jobs=1)"),
+    **{
+        f"{name}, {kind}": (make, command, call)
+        for kind, make in KINDS.items()
+        for name, (command, call) in OF_PARTICIPANTS.items()
+    },
+    "select, sentences": (inputs.segment_study, "select", "study.select()"),
     "select, test items": (inputs.cue_study, "select", "study.select()"),
     "select, 20 exposure items": (
         inputs.cue_study,
         "select --choose exposure --k 20",
         "study.select(choose='exposure', k=20)",
     ),
-    "measure": (inputs.textgrids, "measure --jobs 1", "aa.measure(path, jobs=1)"),
+    "measure": (inputs.textgrids, "measure", "aa.measure(path)"),
 }
 IN_PYTHON = """
 import sys, time, accentadapt as aa
@@ -62,7 +89,9 @@ print(time.perf_counter() - start)
 def timed(*arguments):
     """Seconds on the clock, peak memory in MB, and what was printed."""
     start = time.perf_counter()
-    with subprocess.Popen([sys.executable, *map(str, arguments)], stdout=subprocess.PIPE, text=True) as process:
+    with subprocess.Popen(
+        [sys.executable, *map(str, arguments)], stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True
+    ) as process:
         printed, (_, status, usage) = process.stdout.read(), os.wait4(process.pid, 0)
     if status:
         raise RuntimeError(f"{arguments} failed")
@@ -90,8 +119,10 @@ def run(seed):
             last = None
             for size in SIZES if re.search(os.environ.get("ACCENTADAPT_WORKFLOWS", ""), name) else ():
                 path = make(Path(tempfile.mkdtemp(dir=scratch)), np.random.default_rng([seed, size]), size)
-                python = float(timed("-c", IN_PYTHON.format(call), path)[2])
-                seconds, peak, _ = timed("-m", "accentadapt", *command.split(), path, "--out", out)
+                python = float(timed("-c", IN_PYTHON.format(call.format(people=12 * size)), path)[2])
+                seconds, peak, _ = timed(
+                    "-m", "accentadapt", *command.format(people=12 * size).split(), path, "--out", out
+                )
                 page, growth = (out / "report.html").stat().st_size / 1e6, f"{python / last:.1f}" if last else ""
                 print(
                     f"| {name} | {size} | {python:.2f} | {seconds:.2f} | {peak:.0f} | {page:.1f} | {growth} |",
