@@ -20,12 +20,14 @@ from accentadapt.options import checked_options
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class ExemplarListener(CueListener):
-    """A category's likelihood is the mean similarity to its stored tokens, exp(−(sensitivity · d)^exponent).
+    """Remembers every token that it has heard, and judges a new one by how similar it is to each category's.
 
-    d is a `minkowski` distance, in SDs within the prior's categories. Each category's `earlier` tokens never change.
-    Exposure adds tokens to `heard` (..., m, D), each belonging to the categories by `weights` (..., J, m).
+    A category's likelihood is the mean similarity to its tokens, exp(−(sensitivity · d)^exponent). d is a `minkowski`
+    distance, in SDs within the prior's categories.
     """
 
+    # Each category's `earlier` tokens never change. Exposure adds tokens to `heard` (..., m, D), each belonging to the
+    # categories by `weights` (..., J, m).
     earlier: tuple[LastingExemplars, ...] = field(repr=False)
     heard: Array = field(repr=False)
     weights: Array = field(repr=False)

@@ -25,13 +25,10 @@ class TalkerHierarchy(CueListener):
     """Predicts for a known talker, for a new talker of a heard accent, or for a new accent.
 
     It learns category means for each talker and accent, so tokens should have the columns `talker` and `accent`.
-
-    Notes
-    -----
-    Evidence is kept as an array [P | h] (..., JD, JD + 1): `_own` from each voice's tokens, and `_accents` from
-    all of an accent's talkers.
     """
 
+    # Evidence is kept as an array [P | h] (..., JD, JD + 1): `_own` from each voice's tokens, and `_accents` from all
+    # of an accent's talkers.
     knows_voices = True
 
     means: Array

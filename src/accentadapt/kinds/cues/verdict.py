@@ -197,7 +197,10 @@ def _reason(gain: _Gain, accuracy: float, unexposed: float) -> str:
     if accuracy - unexposed > gain.difference + NEGLIGIBLE:
         return f"{opening} the exposures are about equally informative about them."
     if gain.difference >= NEGLIGIBLE:
-        return f"{opening} the exposure is uninformative or misleading about some of them, so the gain is uncertain."
+        return (
+            "The gain is uncertain, because it depends on which test items, and which talkers and tokens of the prior, "
+            "happen to be used. More of those would narrow the interval."
+        )
     return f"{opening} the exposure is uninformative or misleading about them."
 
 

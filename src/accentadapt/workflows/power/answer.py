@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from scipy.special import bdtrc
 
 from accentadapt.analysis.effects import EffectModel
 from accentadapt.analysis.pilot import Pilot
@@ -15,7 +16,6 @@ from accentadapt.phrases import percent, proportion, with_interval
 from accentadapt.stats.psychometric import CEILING
 from accentadapt.version import __version__
 from accentadapt.workflows.power.sample_size import SampleSize
-from accentadapt.workflows.power.simulation import wilson
 from accentadapt.workflows.power.supposed import CAUTIOUS, LISTENER, PILOT, SAFEGUARD, STATED, PredictedEffect
 from accentadapt.workflows.power.template import Template
 
@@ -84,12 +84,13 @@ def _without_the_listeners_effect(found: Found) -> list[str]:
 
 def _stated_lines(found: Found) -> list[str]:
     scale = found.template.experiment.planned_task.scale
-    return [
+    lines = [
         f"For {percent(own.target)} power to show {found.claim}, the participants needed{found.each} are "
         f"{_number(own)} if the difference is {with_interval(own.effect.difference, unit=scale)}, "
         "as you stated."
         for own in found.of(STATED)
     ]
+    return lines + _more_items(found, found.of(STATED))
 
 
 def _claim(model: EffectModel, schedule: Schedule) -> str:
@@ -117,8 +118,21 @@ def _number(size: SampleSize) -> str:
         limits = f"{low:,.0f} to {high:,.0f}" if np.isfinite(high) else f"{low:,.0f} or more"
         unconfirmed = "extrapolated; " if size.basis == "extrapolated" else ""
         return f"{size.participants:,.0f} ({unconfirmed}Monte Carlo interval {limits})"
-    words = {"never": "more than any number", "unknown": "unknown, as too many fits failed"}
-    return words.get(size.basis, f"more than {size.most:,} (which give {percent(size.power_with(size.most))})")
+    if size.basis == "never":
+        return f"out of reach (power levels off near {percent(size.effect.ceiling)})"
+    if size.basis == "unknown":
+        return "unknown, as too many fits failed"
+    return f"more than {size.most:,} (which give {percent(size.power_with(size.most))})"
+
+
+def _more_items(found: Found, sizes: list[SampleSize]) -> list[str]:
+    """Why an effect that is taken as known can still be out of reach."""
+    if not any(own.basis == "never" for own in sizes):
+        return []
+    units = counted(found.template.units, f"test {found.template.outcome.unit}")
+    return [
+        f"More participants cannot make up for how the effect varies over only {units}. More test items would help."
+    ]
 
 
 def _pilot_lines(found: Found) -> list[str]:
@@ -136,7 +150,7 @@ def _pilot_lines(found: Found) -> list[str]:
         )
     if not found.of(CAUTIOUS):
         lines.append("A cautious lower limit of that effect is no effect at all, so the pilot is too small to plan on.")
-    return lines
+    return lines + _more_items(found, [own, *found.of(CAUTIOUS)])
 
 
 def _listener_lines(found: Found, predicted: PredictedEffect) -> list[str]:
@@ -197,7 +211,8 @@ def _share_lines(found: Found) -> list[str]:
     if pilot is None:
         if found.template.experiment.recipes[0].is_fitted or not found.of(LISTENER):
             return []
-        return ["Do not plan on 100%: in a published study, people showed a sixth of an ideal observer’s gain."]
+        opening = "Do not plan on 100%" if found.of(LISTENER)[-1].effect.scale >= 1 else "For comparison"
+        return [f"{opening}: in a published study, people showed a sixth of an ideal observer’s gain."]
     lines = []
     if pilot.observed.test.estimate <= 0:
         difference = pilot.observed.in_words
@@ -246,7 +261,8 @@ def _own_analysis(found: Found, power: pd.DataFrame) -> list[str]:
         share = _false_positives(power)
         total = int(without_effect["simulations"].sum())
         lines.append(f"With no effect of exposure, {percent(share)} of simulated experiments are significant.")
-        if wilson(np.array([share * total]), total)[0][0] > 0.06:
+        # The chance of that many, if the true rate were 6%.
+        if bdtrc(round(share * total) - 1, total, 0.06) < 0.025:
             lines[-1] += (
                 " If the term is about exposure, that should be 5%, so the power below is too high. The formula may "
                 "lack a random slope, or not fit how responses vary over the items."

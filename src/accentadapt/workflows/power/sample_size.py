@@ -16,6 +16,7 @@ Basis: TypeAlias = Literal["at most", "interpolated", "confirmed", "extrapolated
 _PRECISION = 0.1
 # A size is confirmed by simulations at no less than this share of it.
 _NEAR = 0.9
+_CEILING_MARGIN = 0.05
 _FEWEST_SIMULATIONS = 50
 
 
@@ -60,7 +61,12 @@ class SampleSize:
             return "confirmed" if self.counts["participants"].max() >= _NEAR * size else "extrapolated"
         if self.counts["failed"].sum() > self.counts["simulations"].sum() / 10:
             return "unknown"
-        return "never" if self.effect.ceiling < self.target else "more"
+        return "never" if self._is_capped else "more"
+
+    @property
+    def _is_capped(self) -> bool:
+        """The ceiling is itself an estimate, so one that is just under the target settles nothing."""
+        return self.effect.ceiling < self.target - _CEILING_MARGIN
 
     @property
     def participants(self) -> float:
@@ -83,7 +89,7 @@ class SampleSize:
         """Where more simulations would help, if anywhere. Unless it `is_precise`, it need only be confirmed."""
         size, low, high = self._needed
         if size > self.most:
-            is_open = self.counts["participants"].max() < self.most and not self.effect.ceiling < self.target
+            is_open = self.counts["participants"].max() < self.most and not self._is_capped
             return self.most if is_open else None
         is_settled = max(high - size, size - low) <= max(_PRECISION * size, 1) or high <= min(self.asked)
         if self.basis == "extrapolated" or (is_precise and not is_settled):
