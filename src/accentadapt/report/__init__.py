@@ -8,8 +8,8 @@ from accentadapt.report import bootstrap, comparison, fit, lists, measurements, 
 from accentadapt.report.bayes_factors import bayes_table
 from accentadapt.report.comparison import folds_figure, linearity_figure
 from accentadapt.report.cues.space import CueSpace, View, beliefs
-from accentadapt.report.dots import Dots, dot_panel
-from accentadapt.report.figure import DIVERGING, Figure, Scale, titled
+from accentadapt.report.drawing.dots import Dots, dot_panel
+from accentadapt.report.drawing.figure import DIVERGING, Figure, Scale, titled
 from accentadapt.report.page import Section, render, sections_of
 from accentadapt.report.page.tables import Table, words
 

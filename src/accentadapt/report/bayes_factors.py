@@ -3,10 +3,10 @@
 import pandas as pd
 
 from accentadapt.design.recipes import Recipe
-from accentadapt.report.figure import DIVERGING, Figure, Panel, Scale
+from accentadapt.report.drawing.figure import DIVERGING, Figure, Panel, Scale
+from accentadapt.report.drawing.traces import cell_panel
 from accentadapt.report.page import Section
 from accentadapt.report.page.tables import Table, numbers, words
-from accentadapt.report.traces import cell_panel
 from accentadapt.workflows.compare.rivals import LABELS, MISMATCHING, labels_in_words
 from accentadapt.workflows.compare.workflow import Comparison
 

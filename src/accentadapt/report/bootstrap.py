@@ -1,10 +1,10 @@
 """The report for `bootstrap`."""
 
 from accentadapt.analysis.findings import Findings
-from accentadapt.report.figure import Figure, Panel, titled
+from accentadapt.report.drawing.figure import Figure, Panel, titled
+from accentadapt.report.drawing.traces import histogram
 from accentadapt.report.page import Section, sections
 from accentadapt.report.page.tables import Table, numbers, shares
-from accentadapt.report.traces import histogram
 from accentadapt.workflows.bootstrap import Bootstrap
 
 

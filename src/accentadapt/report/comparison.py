@@ -6,12 +6,12 @@ from accentadapt.analysis.findings import Findings
 from accentadapt.report.assumptions import listener_assumptions
 from accentadapt.report.bayes_factors import bayes_section
 from accentadapt.report.curves import curves_section
-from accentadapt.report.dots import height_for, in_rows
+from accentadapt.report.drawing.dots import height_for, in_rows
+from accentadapt.report.drawing.figure import GREY, Figure, Panel, named_places, shared_range, titled
+from accentadapt.report.drawing.traces import error_bars, marker, points, symbol, thinning_note
 from accentadapt.report.effects import difference_names, naming_note
-from accentadapt.report.figure import GREY, Figure, Panel, named_places, shared_range, titled
 from accentadapt.report.page import Part, Section, sections
 from accentadapt.report.page.tables import Table, decimals_for, interval, numbers, p_values, words
-from accentadapt.report.traces import error_bars, marker, points, symbol, thinning_note
 from accentadapt.stats.smoothing import Smooth
 from accentadapt.workflows.compare.workflow import Comparison
 

@@ -6,10 +6,10 @@ import pandas as pd
 from accentadapt.analysis.boundaries import PARTICIPANTS, ObservedCurves
 from accentadapt.design.continuum import Continuum
 from accentadapt.design.schedule import Test
-from accentadapt.report.figure import Figure, Panel, Trace, titled
+from accentadapt.report.drawing.figure import Figure, Panel, Trace, titled
+from accentadapt.report.drawing.traces import curve, points
 from accentadapt.report.page import Section
 from accentadapt.report.page.tables import Table, estimates, varying, words
-from accentadapt.report.traces import curve, points
 from accentadapt.stats.mixed.logistic.binomial import with_lapses
 
 _MOST_PANELS = 12

@@ -3,11 +3,11 @@
 import pandas as pd
 
 from accentadapt.analysis.findings import Findings
-from accentadapt.report.dots import height_for, in_rows
-from accentadapt.report.figure import Figure, Panel, Trace, named_places, titled
+from accentadapt.report.drawing.dots import height_for, in_rows
+from accentadapt.report.drawing.figure import Figure, Panel, Trace, named_places, titled
+from accentadapt.report.drawing.traces import NEUTRAL
 from accentadapt.report.page import Section
 from accentadapt.report.page.tables import Table, decimals_for, estimates, numbers, varying, words
-from accentadapt.report.traces import NEUTRAL
 
 _MEASURES = {"accuracy": "accuracy", "log_p": "log p", "shift": "shift in log odds", "slope": "slope of the curve"}
 _DRAWN_AT_EACH_END = 6

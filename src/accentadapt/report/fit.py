@@ -12,11 +12,11 @@ from accentadapt.report.assumptions import listener_assumptions
 from accentadapt.report.cues.groups import groups_of
 from accentadapt.report.cues.learning import learning_sections
 from accentadapt.report.cues.space import CueSpace
-from accentadapt.report.dots import forest_panel, height_for
-from accentadapt.report.figure import GREY, Axis, Figure, Panel, titled
+from accentadapt.report.drawing.dots import forest_panel, height_for
+from accentadapt.report.drawing.figure import GREY, Axis, Figure, Panel, titled
+from accentadapt.report.drawing.traces import band, colour, curve, error_bars, points, thinned
 from accentadapt.report.page import Part, Section, sections
 from accentadapt.report.page.tables import Table, decimals_for, numbers, p_values, words
-from accentadapt.report.traces import band, colour, curve, error_bars, points, thinned
 from accentadapt.stats.resampling import interval
 from accentadapt.workflows.fit.likelihood import Likelihood
 from accentadapt.workflows.fit.workflow import Fit

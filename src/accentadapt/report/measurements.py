@@ -1,11 +1,11 @@
 """The reports for `measure` and `transcribe`."""
 
 from accentadapt.analysis.findings import Findings
-from accentadapt.report.figure import Figure, Panel, titled
+from accentadapt.report.drawing.figure import Figure, Panel, titled
+from accentadapt.report.drawing.traces import histogram
 from accentadapt.report.page import Section, sections
 from accentadapt.report.page.tables import Table, numbers, words
-from accentadapt.report.segment_errors import words_table
-from accentadapt.report.traces import histogram
+from accentadapt.report.segments.errors import words_table
 from accentadapt.workflows.measure.workflow import Measurements
 from accentadapt.workflows.transcribe import Transcribed
 

@@ -8,10 +8,10 @@ import pandas as pd
 from accentadapt.analysis.findings import Findings
 from accentadapt.phrases import percent
 from accentadapt.report.assumptions import listener_assumptions
-from accentadapt.report.figure import Figure, Panel, Trace, titled
+from accentadapt.report.drawing.figure import Figure, Panel, Trace, titled
+from accentadapt.report.drawing.traces import NEUTRAL, band, colour, curve, error_bars, marker, points
 from accentadapt.report.page import Part, Section, sections
 from accentadapt.report.page.tables import Table, decimals_for, interval, numbers, shares, words
-from accentadapt.report.traces import NEUTRAL, band, colour, curve, error_bars, marker, points
 from accentadapt.workflows.power.answer import Found
 from accentadapt.workflows.power.sample_size import SampleSize
 from accentadapt.workflows.power.simulation import as_shares

@@ -9,11 +9,11 @@ from accentadapt.kinds.recordings.kind import Recordings
 from accentadapt.kinds.segments.kind import Segments
 from accentadapt.report.cues.prediction import cue_sections
 from accentadapt.report.curves import curves_section
-from accentadapt.report.figure import Figure, Panel, named_places, titled
+from accentadapt.report.drawing.figure import Figure, Panel, named_places, titled
+from accentadapt.report.drawing.traces import curve, error_bars
 from accentadapt.report.page import Section, sections
 from accentadapt.report.recording_prediction import recording_sections
-from accentadapt.report.segment_prediction import segment_sections
-from accentadapt.report.traces import curve, error_bars
+from accentadapt.report.segments.prediction import segment_sections
 from accentadapt.workflows.predict.workflow import Prediction
 
 _MOST_PANELS = 6

@@ -13,12 +13,12 @@ from accentadapt.files.audio import Audio
 from accentadapt.kinds.recordings.details import CEILING, FLOOR
 from accentadapt.kinds.recordings.kind import Recordings
 from accentadapt.report.assumptions import recording_assumptions
-from accentadapt.report.dots import forest_panel, height_for
+from accentadapt.report.drawing.dots import forest_panel, height_for
+from accentadapt.report.drawing.figure import Figure, Panel, named_places, titled
+from accentadapt.report.drawing.traces import colour, error_bars, thinned, thinning_note
 from accentadapt.report.effects import gains_sections
-from accentadapt.report.figure import Figure, Panel, named_places, titled
 from accentadapt.report.page import Part, Section, in_last_phase
 from accentadapt.report.page.tables import MOST_ROWS, Sound, Table, estimates, shares, varying, words
-from accentadapt.report.traces import colour, error_bars, thinned, thinning_note
 from accentadapt.workflows.predict.workflow import Prediction
 
 _MOST_TALKERS = 60

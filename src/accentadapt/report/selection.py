@@ -3,10 +3,10 @@
 import pandas as pd
 
 from accentadapt.analysis.findings import Findings
-from accentadapt.report.figure import Figure, Panel, titled
+from accentadapt.report.drawing.figure import Figure, Panel, titled
+from accentadapt.report.drawing.traces import NEUTRAL, curve, histogram
 from accentadapt.report.page import Section, sections
 from accentadapt.report.page.tables import Table, numbers, words
-from accentadapt.report.traces import NEUTRAL, curve, histogram
 from accentadapt.workflows.select.gains import Selection
 
 _CAUTION = (

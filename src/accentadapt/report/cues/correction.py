@@ -7,10 +7,10 @@ import pandas as pd
 
 from accentadapt.kinds.cues.kind import Cues
 from accentadapt.report.cues.space import CueSpace
-from accentadapt.report.figure import Figure, Panel, Trace, named_places, titled
+from accentadapt.report.drawing.figure import Figure, Panel, Trace, named_places, titled
+from accentadapt.report.drawing.traces import NEUTRAL, colour
 from accentadapt.report.page import Part, Section
 from accentadapt.report.page.tables import Table, decimals_for, numbers, varying, words
-from accentadapt.report.traces import NEUTRAL, colour
 
 _MOST_TALKERS = 20
 _MOST_CUES = 12

@@ -13,9 +13,9 @@ from accentadapt.kinds.cues.kind import Cues
 from accentadapt.listener import Listener, is_batched
 from accentadapt.report.cues.groups import Group
 from accentadapt.report.cues.space import CueSpace, View, beliefs
-from accentadapt.report.figure import Figure, Panel, Slider, shared_range, titled
+from accentadapt.report.drawing.figure import Figure, Panel, Slider, shared_range, titled
+from accentadapt.report.drawing.traces import curve
 from accentadapt.report.page import Part, Section
-from accentadapt.report.traces import curve
 
 _STEPS = 12
 _MOST_CONDITIONS = 6

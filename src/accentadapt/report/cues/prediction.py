@@ -16,11 +16,11 @@ from accentadapt.report.cues.correction import correction_section
 from accentadapt.report.cues.groups import Group, groups_of
 from accentadapt.report.cues.learning import learning_sections
 from accentadapt.report.cues.space import CueSpace, View, beliefs, token_names
-from accentadapt.report.dots import Dots, dot_panel
+from accentadapt.report.drawing.dots import Dots, dot_panel
+from accentadapt.report.drawing.figure import DIVERGING, SEQUENTIAL, Figure, Scale, titled
+from accentadapt.report.drawing.traces import thinning_note
 from accentadapt.report.effects import effects_tables, gains_sections
-from accentadapt.report.figure import DIVERGING, SEQUENTIAL, Figure, Scale, titled
 from accentadapt.report.page import Part, Section, in_last_phase
-from accentadapt.report.traces import thinning_note
 from accentadapt.workflows.predict.workflow import Prediction
 
 _MOST_CONDITIONS = 3

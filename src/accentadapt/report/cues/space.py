@@ -13,8 +13,8 @@ from accentadapt.arrays import Array, batch_mean
 from accentadapt.cues.base import CueListener
 from accentadapt.cues.tokens import Tokens
 from accentadapt.listener import Listener
-from accentadapt.report.figure import GREY, Figure, Panel, Scale, Trace, titled
-from accentadapt.report.traces import NEUTRAL, colour, marker, thinned, thinning_note
+from accentadapt.report.drawing.figure import GREY, Figure, Panel, Scale, Trace, titled
+from accentadapt.report.drawing.traces import NEUTRAL, colour, marker, thinned, thinning_note
 
 _MOST_PAIRED_CUES = 5
 

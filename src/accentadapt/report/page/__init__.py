@@ -14,7 +14,7 @@ from markupsafe import Markup
 
 from accentadapt.analysis.findings import Findings
 from accentadapt.design.schedule import Schedule
-from accentadapt.report.figure import Figure
+from accentadapt.report.drawing.figure import Figure
 from accentadapt.report.page.tables import MOST_ROWS, Sound, Table, as_it_is
 from accentadapt.report.page.terms import Explainer
 from accentadapt.version import __version__

@@ -7,13 +7,13 @@ from accentadapt.analysis.findings import Findings
 from accentadapt.design.schedule import Schedule
 from accentadapt.kinds.segments.kind import Segments
 from accentadapt.report.assumptions import segment_assumptions
-from accentadapt.report.dots import forest_panel, height_for, in_rows
+from accentadapt.report.drawing.dots import forest_panel, height_for, in_rows
+from accentadapt.report.drawing.figure import GREY, Figure, Panel, Trace, named_places, titled
+from accentadapt.report.drawing.traces import colour, curve, error_bars, marker
 from accentadapt.report.effects import effects_tables, gains_sections
-from accentadapt.report.figure import GREY, Figure, Panel, Trace, named_places, titled
 from accentadapt.report.page import Part, Section, in_last_phase, sections
 from accentadapt.report.page.tables import Table, estimates, numbers, shares, words
-from accentadapt.report.segment_errors import accent_heat_map, frequent_errors
-from accentadapt.report.traces import colour, curve, error_bars, marker
+from accentadapt.report.segments.errors import accent_heat_map, frequent_errors
 from accentadapt.segments.listeners import HierarchicalListener
 from accentadapt.workflows.advantages import ADVANTAGES, Advantages
 from accentadapt.workflows.predict.workflow import Prediction

@@ -7,7 +7,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from accentadapt.arrays import Floats, Integers
-from accentadapt.report.figure import Panel, Trace, named_places
+from accentadapt.report.drawing.figure import Panel, Trace, named_places
 
 # Okabe & Ito's colour-blind safe set. Past eight, symbols and dashes tell groups apart.
 _COLOURS = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#999999"]

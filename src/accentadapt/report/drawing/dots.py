@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from accentadapt.arrays import Floats
-from accentadapt.report.figure import Axis, Panel, Trace, named_places, shared_range, titled
-from accentadapt.report.traces import error_bars, marker, thinned
+from accentadapt.report.drawing.figure import Axis, Panel, Trace, named_places, shared_range, titled
+from accentadapt.report.drawing.traces import error_bars, marker, thinned
 
 
 class Dots(NamedTuple):

@@ -4,10 +4,10 @@ import numpy as np
 import pandas as pd
 
 from accentadapt.analysis.findings import Findings
-from accentadapt.report.figure import Figure, Scale
+from accentadapt.report.drawing.figure import Figure, Scale
+from accentadapt.report.drawing.traces import cell_panel
 from accentadapt.report.page import Section, sections
 from accentadapt.report.page.tables import Table, numbers, words
-from accentadapt.report.traces import cell_panel
 from accentadapt.segments.counts import Inventory
 from accentadapt.workflows.errors import ErrorCounts
 
