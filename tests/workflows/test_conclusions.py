@@ -13,7 +13,7 @@ def test_english_ratings_follow_the_observer_only_through_the_category(shared):
     row = compared.comparison.iloc[0]
     tests = row[["slope", "beyond_category_slope", "beyond_category_p", "exposure_slope", "exposure_p"]]
     assert tuple(tests) == pytest.approx((0.88, 0.28, 0.11, 0.08, 0.35), abs=0.005) and row["p"] < 0.0001
-    assert "knows only each trial's condition and intended category" in compared.answer[3]
+    assert "knows only each trial's condition and intended category" in compared.answer[-1]
 
 
 @pytest.mark.parametrize("task", ["rating", "categorization"])

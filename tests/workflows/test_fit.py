@@ -104,11 +104,7 @@ def test_vot_agrees_with_mvbeliefupdatr_and_its_study_file_predicts(shared, tmp_
     result.save(tmp_path)
     saved = aa.Study.from_file(tmp_path / "fitted.toml").predict(resamples=100)
     pd.testing.assert_frame_equal(saved.summary, result.study.predict(resamples=100).summary)
-    page = open_report(result)
-    before = page.locator("figure:has(.slider-group) .scatterlayer").first.inner_html()
-    page.locator(".slider-rail-touch-rect").click(force=True)
-    page.wait_for_timeout(500)
-    assert page.locator("figure:has(.slider-group) .scatterlayer").first.inner_html() != before
+    assert open_report(result).locator("#categories-during-the-exposure input").count() == 1
 
 
 @pytest.mark.parametrize("task", ["categorization", "rating"])

@@ -148,7 +148,7 @@ class Gaining:
 def share_called_clear(mean, runs, **where):
     planned = study(test={"where": {"block": "test", "talker": ["ana", "bo"]} | where})
     answers = (planned.replace(listeners={"it": Gaining(seed, mean)}).predict(resamples=200) for seed in range(runs))
-    return np.mean(["which is clear" in " ".join(own.answer) for own in answers])
+    return np.mean(["no accident" in " ".join(own.answer) for own in answers])
 
 
 def test_a_difference_is_seldom_called_clear_when_recordings_gain_nothing_on_average():

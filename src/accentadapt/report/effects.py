@@ -17,7 +17,7 @@ def difference_names(effects: pd.DataFrame) -> pd.Series:
     """Such as "A − B", or "A − B: post − pre". A phase that all rows share is left out."""
 
     def joined(columns: list[str]) -> pd.Series:
-        cells = effects.reindex(columns=columns).fillna("").to_numpy()
+        cells = effects.reindex(columns=columns, fill_value="").fillna("").to_numpy()
         return pd.Series([" − ".join(filter(None, row)) for row in cells], effects.index, dtype=object)
 
     conditions = joined(["condition", "versus"])
@@ -28,7 +28,7 @@ def difference_names(effects: pd.DataFrame) -> pd.Series:
 
 def naming_note(effects: pd.DataFrame) -> str:
     """How to read the name of a difference between two changes, if there is one."""
-    both = effects.reindex(columns=["condition", "versus", "phase", "versus_phase"]).fillna("")
+    both = effects.reindex(columns=["condition", "versus", "phase", "versus_phase"], fill_value="").fillna("")
     both = both[(both != "").all(axis=1)]
     if both.empty:
         return ""

@@ -13,7 +13,7 @@ from accentadapt.report.cues.groups import groups_of
 from accentadapt.report.cues.learning import learning_sections
 from accentadapt.report.cues.space import CueSpace
 from accentadapt.report.drawing.dots import forest_panel, height_for
-from accentadapt.report.drawing.figure import GREY, Axis, Figure, Panel, titled
+from accentadapt.report.drawing.figure import GREY, Axis, Figure, Panel, logarithmic, titled
 from accentadapt.report.drawing.traces import band, colour, curve, error_bars, points, thinned
 from accentadapt.report.page import Part, Section, sections
 from accentadapt.report.page.tables import Table, decimals_for, numbers, p_values, words
@@ -128,7 +128,8 @@ def _participants(table: pd.DataFrame, responses: Responses, ranked: list[str]) 
             bars = error_bars(own["median"], own["low"], own["high"]) | {"thickness": 1, "width": 0}
             drawn = points(own["rank"], own["median"], own["participant"], condition, number)
             traces.append(drawn | {"error_y": bars, "hoverinfo": "text+y"})
-        panels.append(Panel(traces, titled("participants, in order of their value"), _axis(str(parameter))))
+        y = _axis(str(parameter), rows["low"].min(), rows["high"].max())
+        panels.append(Panel(traces, titled("participants, in order of their value"), y))
     caption = (
         f"Each participant’s own value for “{name}”, with its 90% interval. "
         "Those whose responses say little are drawn toward the typical one."
@@ -136,11 +137,9 @@ def _participants(table: pd.DataFrame, responses: Responses, ranked: list[str]) 
     return Figure("Parameters by participant", caption, panels, columns=2)
 
 
-def _axis(parameter: str) -> Axis:
-    return titled(
-        parameter,
-        **({"type": "log", "minorloglabels": "complete", "exponentformat": "SI"} if _is_logged(parameter) else {}),
-    )
+def _axis(parameter: str, low: float, high: float) -> Axis:
+    title = parameter.replace("_", " ")
+    return logarithmic(title, low / 1.1, high * 1.1) if _is_logged(parameter) else titled(title)
 
 
 def _is_logged(parameter: str) -> bool:
@@ -241,13 +240,9 @@ def _posteriors(name: str, likelihood: Likelihood, z: Floats) -> Figure:
                     "fill": "tozeroy" if label == "posterior" else None,
                 }
             )
-        panels.append(
-            Panel(
-                traces,
-                _axis(parameter) | ({"dtick": 1} if logged else {}),
-                titled("", showticklabels=False, showgrid=False),
-            )
-        )
+        drawn = np.concatenate([np.asarray(trace["x"]) for trace in traces])
+        x_axis = _axis(parameter, drawn.min(), drawn.max())
+        panels.append(Panel(traces, x_axis, titled("", showticklabels=False, showgrid=False)))
     caption = (
         "The values that were plausible before the responses (prior) and after them (posterior), each scaled to its "
         "own peak."

@@ -8,7 +8,7 @@ import pandas as pd
 from accentadapt.analysis.findings import Findings
 from accentadapt.phrases import percent
 from accentadapt.report.assumptions import listener_assumptions
-from accentadapt.report.drawing.figure import Figure, Panel, Trace, titled
+from accentadapt.report.drawing.figure import Figure, Panel, Trace, logarithmic, titled
 from accentadapt.report.drawing.traces import NEUTRAL, band, colour, curve, error_bars, marker, points
 from accentadapt.report.page import Part, Section, sections
 from accentadapt.report.page.tables import Table, decimals_for, interval, numbers, shares, words
@@ -19,8 +19,6 @@ from accentadapt.workflows.power.supposed import CAUTIOUS, LISTENER, PILOT, STAT
 
 _POWER = titled("power", range=[-0.02, 1.03], tickformat=".0%")
 _NAMES = {PILOT: "the pilot’s effect", CAUTIOUS: "its cautious limit", STATED: "the stated effect"}
-_TICKS = np.outer([1, 10, 100, 1000, 10_000], [1, 1.5, 2, 3, 5, 7]).ravel()[2:]
-_MOST_TICKS = 7
 _CAPTION = (
     "Points are simulated power, and are larger where more experiments were simulated. Each curve is fitted to its "
     "points, and the band is its Monte Carlo interval. A ring marks where it meets the dotted target."
@@ -115,9 +113,7 @@ def _panel(found: Found, sizes: list[SampleSize], others: Sequence[Trace]) -> Pa
     drawn += [own.participants for own in sizes if np.isfinite(own.participants)]
     along = np.geomspace(max(0.9 * min(drawn), 2), 1.15 * max(drawn), 80)
     traces = [trace for group, own in enumerate(sizes) for trace in _traces(own, along, group)]
-    ticks = _TICKS[(along[0] <= _TICKS) & (along[-1] >= _TICKS)]
-    ticks = ticks[:: -(-len(ticks) // _MOST_TICKS)] if len(ticks) > 1 else np.unique([min(drawn), max(drawn)])
-    x = titled(f"participants{found.each}", type="log", tickvals=ticks, range=list(np.log10(along[[0, -1]])))
+    x = logarithmic(f"participants{found.each}", along[0], along[-1], most_ticks=8)
     return Panel([*traces, *others], x, _POWER, rules=[("y", settings.target)])
 
 

@@ -34,7 +34,8 @@ def recording_verdict(
     floor, ceiling = (int((recordings["at"] == level).sum()) for level in ("floor", "ceiling"))
     if floor or ceiling:
         lines.append(
-            f"Exposure has little room to show on {floor + ceiling:,}: {floor:,} at floor and {ceiling:,} at ceiling."
+            f"Exposure has little room to show on {floor + ceiling:,} of the recordings: {floor:,} at floor (too hard) "
+            f"and {ceiling:,} at ceiling (too easy)."
         )
     return [*lines, *_conditions(predicted, listener)]
 
@@ -54,7 +55,8 @@ def _conditions(predicted: Predicted, listener: str) -> list[str]:
     for row in effects[effects["condition"].isin(pair) & effects["versus"].isin(pair)].itertuples():
         sign = 1 if row.condition == pair[0] else -1
         low, high = sorted([sign * row.low, sign * row.high])
-        verdict = "which is clear over such words" if low > 0 or high < 0 else "so neither is clearly better"
+        is_clear = low > 0 or high < 0
+        verdict = "so it is no accident of the choice of words" if is_clear else "so neither is clearly better"
         difficulty = ", apart from how hard their different tests are" if predicted.baselines else ""
         lines[0] += (
             f" {quoted(pair[0])} less {quoted(pair[1])} is {with_interval(sign * row.difference, low, high)}"

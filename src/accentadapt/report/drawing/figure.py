@@ -98,6 +98,18 @@ def named_places(names: Sequence[str] | pd.Series | pd.Index, title: str = "", d
     return titled(title, range=ends[::-1] if downward else ends, showgrid=False, **ticks)
 
 
+def logarithmic(title: str, low: float, high: float, most_ticks: int = 4) -> Axis:
+    """An axis over that range, with round numbers for ticks. Plotly's own run into one another."""
+    decades = 10.0 ** np.arange(np.floor(np.log10(low)), np.log10(high) + 1)
+    for steps in ([1, 1.2, 1.5, 2, 3, 4, 5, 7], [1, 1.5, 2, 3, 5, 7], [1, 2, 5], [1, 3], [1]):
+        ticks = np.outer(decades, steps).ravel()
+        ticks = ticks[(ticks >= low) & (ticks <= high)]
+        if len(ticks) <= most_ticks:
+            break
+    ticks = ticks[:: -(-len(ticks) // most_ticks)] if len(ticks) > 1 else np.array([low, high])
+    return titled(title, type="log", range=np.log10([low, high]), tickvals=ticks, tickformat=",.3~r")
+
+
 def shared_range(*values: pd.Series | np.ndarray | float) -> list[float] | None:
     """Limits that hold all of these, so that several panels can be compared."""
     every = np.concatenate([np.ravel(np.asarray(own, dtype=float)) for own in values])

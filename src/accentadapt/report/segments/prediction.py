@@ -149,7 +149,9 @@ def _shrinkage(kind: Segments) -> list[Section]:
             _interval(by_accent.loc[[name]], 2 + _dodge(a, accents), colour(a)) for a, name in enumerate(accents)
         ]
         x = named_places(["observed", "talker", "accent", "overall"])
-        panels.append(Panel(traces, x, titled(f"errors per {unit}", type="log", dtick=1), title=error))
+        panels.append(
+            Panel(traces, x, titled(f"errors per {unit}", type="log", dtick=1, exponentformat="power"), title=error)
+        )
     caption = (
         "What the first listener would believe of the most frequent errors if it heard every transcription. "
         "Each line is a talker, whose observed rate is drawn toward their accent’s, and that toward the overall rate. "

@@ -139,8 +139,8 @@ def _listener_curves(
 def _cautions(observed: list[ObservedEffect], responses: Responses) -> list[str]:
     effects = [own.model.effect for own in observed if own.model.has_items]
     cautions = list(dict.fromkeys(filter(None, (different_items(effect, responses.schedule) for effect in effects))))
-    if len(cautions) > 3:
-        cautions[3:] = ["So do other tests: see the column same_items."]
+    if len(cautions) > 2:
+        cautions[1:] = ["So do other tests. The table of observed effects says which are on the same items."]
     if len(observed) > 1:
         cautions.append(f"The p-values of the {len(observed)} contrasts are not corrected for their number.")
     return cautions
