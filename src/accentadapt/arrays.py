@@ -17,6 +17,12 @@ Mask = NDArray[np.bool_]
 def group_sums(groups: Array, values: Array, size: int) -> Array:
     """Sum the rows of `values` (n, ...) within each of `size` groups, giving (size, ...)."""
     columns = values.reshape(len(values), int(np.prod(values.shape[1:]))).T
+    if len(columns) > 4 and values.size > 50_000:
+        # One pass over a large table is quicker than one for each column.
+        from scipy.sparse import csc_array
+
+        belongs = csc_array((np.ones(len(groups)), groups, np.arange(len(groups) + 1)), shape=(size, len(groups)))
+        return (belongs @ columns.T).reshape(size, *values.shape[1:])
     sums = np.empty((size, len(columns)))
     for i, column in enumerate(columns):
         sums[:, i] = np.bincount(groups, column, size)

@@ -272,3 +272,16 @@ def test_samples_have_the_believed_moments(kind):
     drawn = believer.sample(20_000, seed=0).query("category == 'b'")[CUES]
     np.testing.assert_allclose(drawn.mean(), believer.gaussians()[0][1], atol=0.04)
     np.testing.assert_allclose(drawn.cov(), believer.gaussians()[1][1], atol=0.1)
+
+
+@pytest.mark.parametrize("sensitivity", [0.3, 1, 40])
+def test_an_exemplar_listener_with_many_tokens_is_good_to_six_digits(sensitivity):
+    from scipy.spatial.distance import cdist
+    from scipy.special import logsumexp, softmax
+
+    prior = tokens(talkers=1, n=3000, spread=0.5)
+    test = tokens(seed=1, talkers=1, n=20)
+    listener = aa.ExemplarListener.from_tokens(prior, ["c0", "c1"], sensitivity=sensitivity)
+    stored = [rows[["c0", "c1"]] / listener.units for _, rows in prior.groupby("category")]
+    summed = [logsumexp(-sensitivity * cdist(test[["c0", "c1"]] / listener.units, own), axis=1) for own in stored]
+    np.testing.assert_allclose(listener.probabilities(test), softmax(summed, axis=0), rtol=1e-6)

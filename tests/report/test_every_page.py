@@ -110,3 +110,12 @@ def test_a_column_has_one_format_and_rounds_no_estimate_to_nothing():
     assert p_values([0.02, 1e-9]).cells == ["0.020", "< 0.001"]
     values, limits = estimates("", *pd.DataFrame([[2133.2, 641.0, 18087.0], [0.043, 0.03, 0.058]]).T.to_numpy())
     assert values.cells == ["2,133.200", "0.043"] and limits.cells[1] == "0.030 to 0.058"
+
+
+def test_compare_shows_each_groups_share_of_right_answers(open_report):
+    whole = answered("cues")
+    given = whole.tables["responses"]["file"]
+    right = (given["response"] == given["item"].str[-1]).groupby([given["condition"], given["phase"]]).mean()
+    rows = open_report(whole.compare()).locator("section", has_text="How well each group did").locator("tbody tr")
+    shown = {tuple(cells[:2]): cells[3] for cells in (row.locator("td").all_text_contents() for row in rows.all())}
+    assert shown == {test: f"{share:.1%}" for test, share in right.items()}

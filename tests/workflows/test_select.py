@@ -126,3 +126,12 @@ def test_an_exposure_item_gains_what_the_selection_would_lose_without_it():
     """With one item chosen, that is the whole gain."""
     result = study(listeners={"adaptor": {"kappa": 5, "nu": 20}}).select(choose="exposure", k=1)
     assert result.selection["gain"][0] == pytest.approx(result.gain["selected"][0]) and result.gain["selected"][0] > 0
+
+
+def test_a_third_group_with_the_same_test_keeps_the_same_items():
+    test = {"where": {"block": "test"}}
+    heard = {"where": {"block": "exposure"}, "test": test}
+    whole = study(conditions={"exposed": heard, "also": heard, "control": {"test": test}})
+    selected = whole.select(k=5, contrast=["exposed", "control"]).study
+    pairs = [set(played(selected, name, "test")["pair"]) for name in ("exposed", "also", "control")]
+    assert pairs[0] == pairs[1] == pairs[2] and len(pairs[0]) == 5

@@ -9,6 +9,8 @@ import numpy as np
 from accentadapt.arrays import Floats
 
 _IN_CACHE = 50_000
+_MANY = 2000
+_NEGLIGIBLE = -80.0
 _MOST_REMEMBERED = 500_000
 # The log of a weight of 0. Unlike −∞, it can be taken from itself.
 _NEVER = -1e300
@@ -73,14 +75,16 @@ class Exemplars:
         """(..., n): the log of each token's similarities to these, weighted and summed."""
         batch = np.broadcast_shapes(x.shape[:-2], self.weights.shape[:-1], similarity.width.shape[:-1])
         step = max(_IN_CACHE // (int(np.prod(batch)) * self.weights.shape[-1]), 1)
+        # exp is most of the work, and four times as quick to seven digits. Over many tokens, its errors average out.
+        precision = np.float32 if self.weights.shape[-1] > _MANY else np.float64
         parts = []
         for start in range(0, x.shape[-2], step):
             logs = self._log_weights - similarity.negative_log(x[..., start : start + step, :], self._by_cue)
             # Taking off the largest keeps a far token's similarities from all being 0.
             top = logs.max(axis=-1, keepdims=True)
             logs -= top
-            np.exp(logs, out=logs)
-            parts.append(np.log(logs.sum(axis=-1)) + top[..., 0])
+            similarities = np.exp(np.maximum(logs, _NEGLIGIBLE, out=logs), dtype=precision)
+            parts.append(np.log(similarities.sum(axis=-1), dtype=float) + top[..., 0])
         return np.concatenate(parts, axis=-1)
 
     @cached_property

@@ -70,16 +70,27 @@ class Effect:
             return f"{condition} over {quoted(self.versus)}{in_phase(self.phase, schedule)}"
         change = f"phase {quoted(self.phase)} over {quoted(self.versus_phase)}"
         if self.versus is not None:
-            return f"{change}, in {condition} beyond {quoted(self.versus)}"
+            return f"{condition} over {quoted(self.versus)} in the change {self._from_to}"
         return change if len(schedule.conditions) == 1 else f"{change} in {condition}"
 
     def subject(self, measure: str, schedule: Schedule) -> str:
-        """What changes between the phases, to begin a sentence with."""
+        """Of an effect across phases: what differs between its two `sides`, to begin a sentence with."""
         if self.versus is not None:
-            return f"The lead of {quoted(self.condition)} over {quoted(self.versus)} in {measure}"
+            return f"The change in {measure} {self._from_to}"
         if len(schedule.conditions) > 1:
             return f"In {quoted(self.condition)}, {measure}"
         return measure[0].upper() + measure[1:]
+
+    @property
+    def sides(self) -> tuple[str, str]:
+        """Two conditions, if their changes are compared, and otherwise two phases."""
+        if self.versus is not None:
+            return quoted(self.condition), quoted(self.versus)
+        return f"phase {quoted(self.phase)}", quoted(self.versus_phase)
+
+    @property
+    def _from_to(self) -> str:
+        return f"from phase {quoted(self.versus_phase)} to {quoted(self.phase)}"
 
     def leaves_out_a_change(self, schedule: Schedule) -> bool:
         """Whether this compares groups in one phase, though both have another."""

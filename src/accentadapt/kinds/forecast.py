@@ -58,7 +58,10 @@ class Run:
         )
 
     def by_order(self, listener: Listener) -> Floats:
-        predicted = np.take(self.kind.run(listener, self.trials), self.columns, axis=-1)
+        answers = self.kind.run(listener, self.trials)
+        if np.array_equal(self.columns, [np.arange(answers.shape[-1])]):
+            return answers[..., None, :]
+        predicted = np.take(answers, self.columns, axis=-1)
         return np.where(self.columns < 0, np.nan, predicted) if self.columns.min() < 0 else predicted
 
 
@@ -132,7 +135,7 @@ class Forecast:
             def predict(plausible: Plausible) -> Floats:
                 predicted = run(plausible.listener)
                 if orders > 1:
-                    predicted += correction
+                    predicted = predicted + correction
                 return np.broadcast_to(predicted, (plausible.draws, *predicted.shape[1:]))
 
             # A user's own listener may not be safe in threads.

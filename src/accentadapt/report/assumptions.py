@@ -44,8 +44,8 @@ def _is_default(model: type[Settings], key: str, value: object) -> bool:
     return key not in ("amount", "kappa") and value == model.model_fields[key].default
 
 
-def listener_assumptions(kind: Kind, only_first: bool = False) -> list[str]:
-    """One point for each listener, or for each grid of them."""
+def listener_assumptions(kind: Kind, only_first: bool = False, being_fitted: bool = False) -> list[str]:
+    """One point for each listener, or for each grid of them. A value that a fit replaces is left out."""
     models: Mapping[str, type[Settings]] = {**CUE_MODELS, **SEGMENT_MODELS}
     in_words = _MODELS
     if isinstance(kind, Recordings):
@@ -53,16 +53,19 @@ def listener_assumptions(kind: Kind, only_first: bool = False) -> list[str]:
         in_words = _OVER_WORDS
     points = {}
     for recipe in kind.recipes[:1] if only_first else kind.recipes:
+        replaced = recipe.parameters.get("free", ()) if being_fitted or recipe.is_fitted else ()
         settings = "".join(
             f", {key} = {value}"
             for key, value in recipe.parameters.items()
-            if key not in (*recipe.point, *recipe.parameters.get("free", ()), *_WRITTEN_BY_FIT, "correction")
+            if key not in (*recipe.point, *replaced, *_WRITTEN_BY_FIT, "correction", "free")
             and not _is_default(models[recipe.model], key, value)
         )
         if "correction" in recipe.parameters:
             settings += f", correction = {recipe.parameters['correction'].model_dump(exclude_unset=True)}"
         name = recipe.family
         points[name] = f"Listener “{name}” (model: {recipe.model}{settings}). {in_words[recipe.model]}"
+        if recipe.is_fitted and replaced:
+            points[name] += f" These were fitted to responses: {', '.join(replaced)}."
         if recipe.lender:
             points[name] += " It comes from another study, with that study’s earlier experience."
     return list(points.values())

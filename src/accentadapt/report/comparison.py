@@ -1,17 +1,21 @@
 """The report for `compare`."""
 
+from functools import partial
+
 import pandas as pd
 
 from accentadapt.analysis.findings import Findings
+from accentadapt.analysis.responses import Responses
 from accentadapt.report.assumptions import listener_assumptions
 from accentadapt.report.bayes_factors import bayes_section
 from accentadapt.report.curves import curves_section
+from accentadapt.report.design import design_section
 from accentadapt.report.drawing.dots import height_for, in_rows
 from accentadapt.report.drawing.figure import GREY, Figure, Panel, named_places, shared_range, titled
 from accentadapt.report.drawing.traces import error_bars, marker, points, symbol, thinning_note
 from accentadapt.report.effects import difference_names, naming_note
 from accentadapt.report.page import Part, Section, sections
-from accentadapt.report.page.tables import Table, decimals_for, interval, numbers, p_values, words
+from accentadapt.report.page.tables import Table, decimals_for, interval, numbers, p_values, shares, varying, words
 from accentadapt.stats.smoothing import Smooth
 from accentadapt.workflows.compare.workflow import Comparison
 
@@ -32,6 +36,8 @@ def _(evidence: Comparison, result: Findings) -> list[Section]:
     found = []
     if continuum := evidence.responses.outcome.continuum:
         found.append(curves_section(result.boundaries, continuum, evidence.responses.trials, evidence.curves))
+    elif evidence.responses.outcome.labelled:
+        found.append(Section("How well each group did", [_means(evidence.responses)]))
     if len(result.observed_effects):
         found.append(Section("Observed and predicted effects", _effects(evidence, result.observed_effects)))
     scatter = _items(evidence, result.item_means)
@@ -41,7 +47,30 @@ def _(evidence: Comparison, result: Findings) -> list[Section]:
         found.append(Section("Does the prediction depend on the sample?", [folds_figure({"": result.folds})]))
     if evidence.rating_by_rate:
         found.append(Section("Are ratings linear in categorization?", [linearity_figure(*evidence.rating_by_rate)]))
-    return [*found, Section("Assumptions", [listener_assumptions(evidence.experiment.kind)])]
+    return [
+        *found,
+        design_section(evidence.responses.schedule),
+        Section("Assumptions", [listener_assumptions(evidence.experiment.kind)]),
+    ]
+
+
+def _means(responses: Responses) -> Table:
+    trials = responses.trials
+    score = trials["y"] / trials["trials"]
+    is_rating = responses.task.name == "rating"
+    # With two categories a score is about the first, so for the second it is turned round.
+    score = score.where(responses.outcome.category_sign(trials) > 0, -score if is_rating else 1 - score)
+    by_person = score.groupby([trials["condition"], trials["phase"], trials["participant"]], sort=False).mean()
+    means = by_person.groupby(["condition", "phase"], sort=False).agg(["size", "mean", "std"]).reset_index()
+    formatted = numbers if is_rating else partial(shares, decimals=1)
+    columns = [
+        words("condition", means["condition"]),
+        varying("phase", means["phase"]),
+        numbers("participants", means["size"]),
+        formatted("goodness as the intended category (z)" if is_rating else "correct", means["mean"]),
+        formatted("SD between participants", means["std"]),
+    ]
+    return Table("The mean of the participants’ own means.", columns)
 
 
 def _effects(evidence: Comparison, effects: pd.DataFrame) -> list[Part]:
@@ -53,6 +82,10 @@ def _effects(evidence: Comparison, effects: pd.DataFrame) -> list[Part]:
         scale = scales[str(measure)]
         parts += [_differences(rows, name, scale), _tested(rows, name, scale)]
     method = f"Each is tested with a mixed model, with factors coded ±1: {'; '.join(evidence.formulas)}."
+    if evidence.responses.task.link.predicts_shares:
+        method += (
+            " A listener predicts shares of responses. In log odds, their size depends on how people and items vary."
+        )
     if effects["singular"].any():
         method += " At least one fit is singular, as observed_effects.csv records."
     return [*parts, method]

@@ -5,7 +5,7 @@ import pandas as pd
 from accentadapt.analysis.findings import Findings
 from accentadapt.report.drawing.dots import height_for, in_rows
 from accentadapt.report.drawing.figure import Figure, Panel, Trace, named_places, titled
-from accentadapt.report.drawing.traces import NEUTRAL
+from accentadapt.report.drawing.traces import BLACK, NEUTRAL
 from accentadapt.report.page import Section
 from accentadapt.report.page.tables import Table, decimals_for, estimates, numbers, varying, words
 
@@ -52,12 +52,13 @@ def effects_tables(effects: pd.DataFrame, caption: str) -> list[Table]:
     tables: list[Table] = []
     for sort in ("shift", "slope", ""):
         own = effects[sorts == sort]
+        digits = decimals_for(own[["difference", "low", "high"]])
         columns = [
             varying("listener", own["listener"]),
             words("difference between", difference_names(own)),
             varying("test talker", own.get("talker")),
-            words("in", own["measure"].map(measure_in_words)),
-            *estimates("predicted difference", own["difference"], own["low"], own["high"]),
+            words("measure", own["measure"].map(measure_in_words)),
+            *estimates("predicted difference", own["difference"], own["low"], own["high"], decimals=digits),
         ]
         if len(own):
             tables.append(Table("" if tables else f"{caption} {naming_note(effects)}".strip(), columns, "effects"))
@@ -106,7 +107,7 @@ def _ends(gains: pd.DataFrame, higher: str, lower: str, measure: str) -> Figure:
         "line": {"color": "#aab2b9"},
         "hoverinfo": "skip",
     }
-    traces = [lines, in_rows(shown["versus_score"], lower, NEUTRAL), in_rows(shown["score"], higher, 0)]
+    traces = [lines, in_rows(shown["versus_score"], lower, NEUTRAL), in_rows(shown["score"], higher, BLACK)]
     rules = [("y", _DRAWN_AT_EACH_END - 0.5)] if is_cut else []
     panel = Panel(traces, titled(f"predicted {measure}"), named_places(names, downward=True), rules=rules)
     caption = f"The {_DRAWN_AT_EACH_END} largest of {len(gains):,} are above the dotted line, and the smallest below."

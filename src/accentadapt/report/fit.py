@@ -12,6 +12,7 @@ from accentadapt.report.assumptions import listener_assumptions
 from accentadapt.report.cues.groups import groups_of
 from accentadapt.report.cues.learning import learning_sections
 from accentadapt.report.cues.space import CueSpace
+from accentadapt.report.design import design_section
 from accentadapt.report.drawing.dots import forest_panel, height_for
 from accentadapt.report.drawing.figure import GREY, Axis, Figure, Panel, logarithmic, titled
 from accentadapt.report.drawing.traces import band, colour, curve, error_bars, points, thinned
@@ -60,7 +61,8 @@ def _(evidence: Fit, result: Findings) -> list[Section]:
         found.append(Section("Parameters", [*_parameters(result.parameters), *posteriors]))
     if "participants" in result.tables:
         found.append(Section("Participants", [_participants(result.participants, responses, names)]))
-    return [*found, Section("Assumptions", [[*listener_assumptions(kind), *_ASSUMPTIONS]])]
+    assumptions = [*listener_assumptions(kind, being_fitted=True), *_ASSUMPTIONS]
+    return [*found, design_section(responses.schedule), Section("Assumptions", [assumptions])]
 
 
 def _adequacy(table: pd.DataFrame) -> list[Part]:

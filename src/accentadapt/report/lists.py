@@ -3,40 +3,26 @@
 import pandas as pd
 
 from accentadapt.analysis.findings import Findings
+from accentadapt.report.design import design_section
 from accentadapt.report.effects import difference_names, measure_in_words
 from accentadapt.report.page import Section, sections
 from accentadapt.report.page.tables import Table, numbers, varying, words
 from accentadapt.workflows.lists import Dealt
 
-_ROLES = {"exposure": "only heard", "test": "answered", "both": "answered, then learned from"}
-
 
 @sections.register
 def _(evidence: Dealt, result: Findings) -> list[Section]:
-    trials = result.lists.assign(role=result.lists["role"].map(_ROLES), words=evidence.words)
-    found = [Section("What each group gets", [_overview(trials)]), Section("One participant’s list", [_first(trials)])]
+    trials = result.lists.assign(words=evidence.words)
+    found = [design_section(evidence.planned), Section("One participant’s list", [_first(trials)])]
     if len(effects := result.tables.get("simulated_effects", pd.DataFrame())):
         columns = [
             words("difference between", difference_names(effects)),
-            words("in", effects["measure"].map(measure_in_words)),
+            words("measure", effects["measure"].map(measure_in_words)),
             numbers(f"size ({evidence.scale})", effects["difference"]),
         ]
         caption = "The true differences behind the simulated responses, which an analysis should find."
         found.append(Section("Simulated effects", [Table(caption, columns, "simulated_effects")]))
     return found
-
-
-def _overview(trials: pd.DataFrame) -> Table:
-    groups = trials.groupby(["condition", "phase", "role"], sort=False)
-    parts = groups.agg(people=("participant", "nunique"), trials=("trial", "size")).reset_index()
-    columns = [
-        words("condition", parts["condition"]),
-        words("phase", parts["phase"]),
-        words("trials are", parts["role"]),
-        numbers("participants", parts["people"]),
-        numbers("trials for each", parts["trials"] / parts["people"]),
-    ]
-    return Table("The parts of the experiment, in order.", columns)
 
 
 def _first(trials: pd.DataFrame) -> Table:

@@ -6,8 +6,9 @@ import numpy as np
 import pandas as pd
 
 from accentadapt.analysis.findings import Findings
-from accentadapt.phrases import percent
+from accentadapt.phrases import percent, with_interval
 from accentadapt.report.assumptions import listener_assumptions
+from accentadapt.report.design import design_section
 from accentadapt.report.drawing.figure import Figure, Panel, Trace, logarithmic, titled
 from accentadapt.report.drawing.traces import NEUTRAL, band, colour, curve, error_bars, marker, points
 from accentadapt.report.page import Part, Section, sections
@@ -21,7 +22,7 @@ _POWER = titled("power", range=[-0.02, 1.03], tickformat=".0%")
 _NAMES = {PILOT: "the pilot’s effect", CAUTIOUS: "its cautious limit", STATED: "the stated effect"}
 _CAPTION = (
     "Points are simulated power, and are larger where more experiments were simulated. Each curve is fitted to its "
-    "points, and the band is its Monte Carlo interval. A ring marks where it meets the dotted target."
+    "points, and the band is its Monte Carlo interval. Any ring marks where one meets the dotted target."
 )
 # How a number was found, by its `basis` in the result's tables.
 _FOUND = {
@@ -38,7 +39,7 @@ _SETTINGS = {
     "slope": "how much responses rise with the listener’s prediction",
     "bias": "what people add to the listener’s log odds",
     "sharpness": "what people multiply the listener’s log odds by",
-    "lapse": "the share of responses that are guesses",
+    "lapse": "the share of responses that owe nothing to the listener",
     "participant_sd": "how much participants differ in their mean response",
     "sensitivity_sd": "how much they differ in telling the categories, items or steps apart",
     "change_sd": "how much they differ in their change between phases (half of its SD)",
@@ -61,7 +62,12 @@ def _(found: Found, result: Findings) -> list[Section]:
         text = "These experiments are simulated from the pilot alone, so they do not depend on the listener."
         parts.append(Section("If the effect is the pilot’s", [text, *_needed(found, of_pilot, "the pilot’s effect")]))
     parts.append(Section("If people show a share of the listener’s effect", _by_scale(found, result.power)))
-    return [*parts, *_smaller_experiments(found, result.curves), _assumptions(found)]
+    return [
+        *parts,
+        *_smaller_experiments(found, result.curves),
+        design_section(found.template.schedule),
+        _assumptions(found),
+    ]
 
 
 def _needed(found: Found, sizes: list[SampleSize], what: str, others: Sequence[Trace] = ()) -> list[Part]:
@@ -96,11 +102,20 @@ def _by_scale(found: Found, power: pd.DataFrame) -> list[Part]:
         numbers("experiments", power["simulations"]),
         numbers("whose analysis failed", power["failed"] if power["failed"].any() else []),
     ]
-    caption = "The simulated experiments. With no effect, those significant either way should add up to about 5%."
-    return [
-        *_needed(found, found.of(LISTENER), "shares of the predicted effect", others),
-        Table(caption, columns, "power"),
-    ]
+    caption = "The simulated experiments."
+    if len(none):
+        caption += " With no effect, those significant either way should add up to about 5%."
+    needed = _needed(found, found.of(LISTENER), "shares of the predicted effect", others)
+    return [_whole_effect(found), *needed, Table(caption, columns, "power")]
+
+
+def _whole_effect(found: Found) -> str:
+    if found.predicted is None:
+        return ""
+    model = found.predicted.analysis.model
+    unit = "in the share of responses" if model.task.link.predicts_shares else model.scale
+    size = with_interval(found.predicted.difference, unit=unit)
+    return f"The whole effect that “{found.template.experiment.recipes[0].name}” predicts is a difference of {size}."
 
 
 def _name(size: SampleSize) -> str:

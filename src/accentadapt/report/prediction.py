@@ -9,6 +9,7 @@ from accentadapt.kinds.recordings.kind import Recordings
 from accentadapt.kinds.segments.kind import Segments
 from accentadapt.report.cues.prediction import cue_sections
 from accentadapt.report.curves import curves_section
+from accentadapt.report.design import design_section
 from accentadapt.report.drawing.figure import Figure, Panel, named_places, titled
 from accentadapt.report.drawing.traces import curve, error_bars
 from accentadapt.report.page import Section, sections
@@ -33,6 +34,8 @@ _of_kind.register(Segments, segment_sections)
 def _(evidence: Prediction, result: Findings) -> list[Section]:
     phases = evidence.experiment.schedule.phases
     own = _of_kind(evidence.experiment.kind, evidence, result)
+    # The assumptions stay last.
+    own.insert(-1, design_section(evidence.experiment.schedule))
     if continuum := evidence.experiment.planned_continuum:
         own.insert(0, curves_section(result.boundaries, continuum, evidence.experiment.schedule.answered))
     if len(phases) == 1:

@@ -3,7 +3,7 @@
 import pandas as pd
 
 from accentadapt.analysis.findings import Findings
-from accentadapt.report.drawing.figure import Figure, Panel, titled
+from accentadapt.report.drawing.figure import Figure, Panel, shared_range, titled
 from accentadapt.report.drawing.traces import NEUTRAL, curve, histogram
 from accentadapt.report.page import Section, sections
 from accentadapt.report.page.tables import Table, numbers, words
@@ -11,7 +11,8 @@ from accentadapt.workflows.select.gains import Selection
 
 _CAUTION = (
     "The gain is predicted, not observed. Where such predictions were checked against people, they did not say which "
-    "single items gain most, so try a selection in a pilot. Results on selected items speak for such items only."
+    "single items gain most, so try a selection on a few people first. Results on selected items speak for such items "
+    "only."
 )
 _NEW_STUDY = (
     "selected.toml is the study with only these in use, and leaves your data files whole. Give it to power for the "
@@ -24,7 +25,10 @@ def _(evidence: Selection, result: Findings) -> list[Section]:
     bars = histogram(evidence.random, 20, "random selections", NEUTRAL)
     tallest = pd.Series(bars["y"]).max()
     ours = curve([evidence.selected.mean()] * 2, [0, tallest], "this selection", 0)
-    panel = Panel([bars, ours], titled(f"predicted {evidence.measure}"), titled("number of random selections"))
+    limits = shared_range(evidence.random, evidence.selected.mean())
+    panel = Panel(
+        [bars, ours], titled(f"predicted {evidence.measure}", range=limits), titled("number of random selections")
+    )
     caption = f"Random selections are as large as this one. All were measured on {evidence.method}."
     figure = Figure("The selection against random ones", caption, [panel], row_height=280)
     return [

@@ -29,6 +29,7 @@ _MOST_EFFECTS = 50
 class Dealt:
     """The `words` of each row of the lists, and the `scale` of any simulated effects."""
 
+    planned: Schedule
     words: list[str]
     scale: str
 
@@ -61,7 +62,9 @@ def lists(experiment: Experiment, participants: int, simulate: bool, effect_scal
         tables={"lists": _table(experiment, schedule, given, planned.is_counterbalanced), **tables},
         notes=_uneven(planned, participants),
         settings=settings,
-        evidence=Dealt(experiment.kind.words(schedule.trials["stimulus"].to_numpy()), experiment.planned_task.scale),
+        evidence=Dealt(
+            planned, experiment.kind.words(schedule.trials["stimulus"].to_numpy()), experiment.planned_task.scale
+        ),
     )
 
 
@@ -180,7 +183,11 @@ class _Rehearsal:
         for model in self._models()[:1]:
             lines.append(
                 f"For {model.effect.described(self._schedule)}, the difference in {model.in_words} that was put in is "
-                f"{with_interval(effects['difference'].iloc[0], unit=model.scale)}. Read back with "
-                "trial_by_trial = true, compare should find about that."
+                f"{with_interval(effects['difference'].iloc[0], unit=model.scale)}. If the study is given lists.csv as "
+                "its responses, compare should find about that."
             )
+        lines.append(
+            "Simulated people depart from the listener as real ones do, and may be far less accurate. So these "
+            "responses rehearse the test of an effect, but fit may not recover the listener’s parameters from them."
+        )
         return lines

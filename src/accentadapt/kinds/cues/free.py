@@ -10,7 +10,7 @@ from accentadapt.kinds.base import Free
 from accentadapt.listener import Listener
 
 _MEANINGS = {
-    "kappa": "a category’s mean has moved halfway to the exposure’s after {} of its tokens",
+    "kappa": "a category’s mean has moved halfway to the exposure’s after {} tokens of that category",
     "nu": "its earlier belief about a category’s spread is worth {} tokens",
     "normalization": "it has re-centred the cues halfway after {} tokens",
     "memory": "a token fades to 37% after {} trials",

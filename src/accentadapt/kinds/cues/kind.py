@@ -251,7 +251,7 @@ class Cues(Kind):
         return self._listeners_like(recipe).varies(recipe)
 
     def plausible(self, recipe: Recipe, count: int, seed: int, trials: int) -> Iterator[Plausible]:
-        batch = np.clip(2_500_000 // (trials * len(self.categories)), 1, 100)
+        batch = np.clip(4_000_000 // (trials * len(self.categories)), 1, 100)
         return self._listeners_like(recipe).plausible(recipe, count, int(batch), seed)
 
     def halved(self, recipe: Recipe, rng: np.random.Generator) -> list[Listener]:

@@ -168,7 +168,7 @@ def _on_one_test(
 
 def _opening(gain: _Gain, all_are_exposed: bool) -> str:
     if gain.is_clear:
-        return "One exposure does better" if all_are_exposed else "Exposure helps"
+        return f"The exposure of {quoted(gain.condition)} does better" if all_are_exposed else "Exposure helps"
     if gain.difference >= NEGLIGIBLE:
         return "No condition is clearly better"
     if all_are_exposed:

@@ -18,7 +18,7 @@ Weight = Annotated[Number, Field(ge=0, le=100)]
 _WEIGHTS_WITHIN = 4
 _LOG_KAPPAS = np.log([1, 1000])
 _MEANINGS = {
-    "kappa": ("a part of a phone has moved halfway to the exposure’s after ", " of its tokens"),
+    "kappa": ("a part of a phone has moved halfway to the exposure’s after ", " tokens of that phone"),
     "sound_weight": ("the log-likelihood of a word’s phones has a weight of ", ""),
     "spelling_weight": ("the model’s log probability of a word’s spelling has a weight of ", ""),
     "frequency_weight": ("a word’s log frequency has a weight of ", ""),

@@ -22,7 +22,10 @@ def groups_of(kind: Cues, schedule: Schedule) -> list[Group]:
     for condition in schedule.conditions:
         if condition in {test.condition for test in schedule.tests}:
             heard, tested = schedule.example_of(condition)
-            tested = tested.drop_duplicates("stimulus")
-            test = kind.as_heard(tested["stimulus"].to_numpy()).assign(category=tested["category"].to_numpy(object))
-            groups.append(Group(condition, kind.presented(heard)[0], test))
+            groups.append(Group(condition, kind.presented(heard)[0], tested_tokens(kind, tested)))
     return groups
+
+
+def tested_tokens(kind: Cues, trials: pd.DataFrame) -> pd.DataFrame:
+    once = trials.drop_duplicates("stimulus")
+    return kind.as_heard(once["stimulus"].to_numpy()).assign(category=once["category"].to_numpy(object))

@@ -91,8 +91,8 @@ def _slider(space: CueSpace, groups: list[Group], name: str, states: States, sto
     clouds = {group.name: [beliefs(state, group.test, space.cues) for state in states[group.name]] for group in shown}
     every = [cloud for steps in clouds.values() for step in steps for cloud in step]
     ranges = space.ranges([View("", shown[0].test, every)])
-    dimensions = tuple(range(min(len(space.cues), 2)))
-    axes = [titled(space.label(space.cues[cue]), range=ranges[cue]) for cue in dimensions]
+    dimensions = space.in_order(tuple(range(min(len(space.cues), 2))))
+    axes = space.axes(dimensions, ranges)
     if len(dimensions) == 1:
         tallest = 1 / np.sqrt(2 * np.pi * min(cloud.covariance.item() for cloud in every))
         axes.append(titled("density", range=[0, 1.05 * tallest]))

@@ -13,7 +13,7 @@ from accentadapt.design.schedule import Cells, Schedule
 from accentadapt.kinds.cues.kind import Cues
 from accentadapt.report.assumptions import cue_assumptions
 from accentadapt.report.cues.correction import correction_section
-from accentadapt.report.cues.groups import Group, groups_of
+from accentadapt.report.cues.groups import Group, groups_of, tested_tokens
 from accentadapt.report.cues.learning import learning_sections
 from accentadapt.report.cues.space import CueSpace, View, beliefs, token_names
 from accentadapt.report.drawing.dots import Dots, dot_panel
@@ -33,11 +33,12 @@ def cue_sections(kind: Cues, evidence: Prediction, result: Findings) -> list[Sec
     space = CueSpace(kind.cues, kind.units, kind.categories)
     groups = groups_of(kind, schedule)
     target = _Target(kind, schedule)
+    task = evidence.experiment.planned_task.name
     listeners = {recipe.name: kind.listener(recipe) for recipe in kind.recipes[:_MOST_LISTENERS]}
     return [
-        Section("Predicted responses", [_responses(kind, schedule, target, result), *_effects(evidence, result)]),
+        Section("Predicted responses", [_responses(kind, schedule, target, task, result), *_effects(evidence, result)]),
         *gains_sections(result, "item"),
-        Section("The tokens", [_tokens(kind, groups, space)]),
+        Section("The tokens", [_tokens(kind, schedule, groups, space)]),
         Section("What the listener makes of each test token", _posteriors(kind, evidence, groups, target, space)),
         *learning_sections(kind, groups, space, listeners),
         correction_section(kind, space),
@@ -58,7 +59,7 @@ class _Target:
         return p[label, np.arange(len(tokens))]
 
 
-def _responses(kind: Cues, schedule: Schedule, target: _Target, result: Findings) -> Figure:
+def _responses(kind: Cues, schedule: Schedule, target: _Target, task: str, result: Findings) -> Figure:
     names = [f"p_{category}" for category in kind.categories]
     predictions = in_last_phase(result.predictions, schedule)
     means = in_last_phase(result.means, schedule).set_index(["listener", "condition", "measure"]).sort_index()
@@ -78,8 +79,10 @@ def _responses(kind: Cues, schedule: Schedule, target: _Target, result: Findings
 
     caption = (
         "Small points are test tokens, and large ones their means, with 95% intervals. Chance is "
-        f"{1 / len(kind.categories):.0%}. Goodness ratings are taken to rise in a straight line with this share."
+        f"{1 / len(kind.categories):.0%}."
     )
+    if task == "rating":
+        caption += " Goodness ratings are taken to rise in a straight line with this share."
     if len(kind.recipes) > _MOST_LISTENERS:
         caption += f" The first {_MOST_LISTENERS} listeners are drawn."
     caption += thinning_note(max(len(own.values) for own in dots), most)
@@ -99,9 +102,10 @@ def _effects(evidence: Prediction, result: Findings) -> list[Part]:
     return list(effects_tables(result.effects, caption))
 
 
-def _tokens(kind: Cues, groups: list[Group], space: CueSpace) -> Figure:
+def _tokens(kind: Cues, schedule: Schedule, groups: list[Group], space: CueSpace) -> Figure:
     exposures = [(f"exposure: {group.name}", group.exposure) for group in groups if len(group.exposure)]
-    sets = {"prior": kind.prior, **dict(exposures[:_MOST_CONDITIONS]), "test": pd.concat([own.test for own in groups])}
+    tested = tested_tokens(kind, schedule.answered)
+    sets = {"prior": kind.prior, **dict(exposures[:_MOST_CONDITIONS]), "test": tested}
     views = []
     for name, rows in sets.items():
         if rows is not None and len(rows):

@@ -13,7 +13,7 @@ from accentadapt.arrays import Array, batch_mean
 from accentadapt.cues.base import CueListener
 from accentadapt.cues.tokens import Tokens
 from accentadapt.listener import Listener
-from accentadapt.report.drawing.figure import GREY, Figure, Panel, Scale, Trace, titled
+from accentadapt.report.drawing.figure import GREY, Axis, Figure, Panel, Scale, Trace, titled
 from accentadapt.report.drawing.traces import NEUTRAL, colour, marker, thinned, thinning_note
 
 _MOST_PAIRED_CUES = 5
@@ -73,6 +73,18 @@ class CueSpace:
         columns = 2 if len(panels) == 4 else 3
         return Figure(name, caption, panels, columns, 270 if len(panels) > 2 else 340, scale, scenes=scenes)
 
+    def in_order(self, dims: tuple[int, ...]) -> tuple[int, ...]:
+        """A vowel chart has F2 across and F1 down."""
+        return tuple(sorted(dims, key=lambda d: self.cues[d].lower(), reverse=True)) if self._is_chart(dims) else dims
+
+    def axes(self, dims: tuple[int, ...], ranges: Array) -> list[Axis]:
+        """Both of a vowel chart's run from high to low."""
+        step = -1 if self._is_chart(dims) else 1
+        return [titled(self.label(self.cues[d]), range=ranges[d, ::step]) for d in dims]
+
+    def _is_chart(self, dims: tuple[int, ...]) -> bool:
+        return sorted(self.cues[d].lower() for d in dims) == ["f1", "f2"]
+
     def ranges(self, views: Sequence[View]) -> Array:
         """Limits (D, 2) shared by all panels, so that they can be compared."""
         places = [view.tokens[list(self.cues)].dropna().to_numpy() for view in views]
@@ -84,6 +96,7 @@ class CueSpace:
         return np.column_stack([low - (high - low) * 0.04, high + (high - low) * 0.04])
 
     def _panel(self, view: View, dims: tuple[int, ...], ranges: Array, most: int, height: str) -> Panel:
+        dims = self.in_order(dims)
         drawn = thinned(len(view.tokens), most)
         tokens = view.tokens.iloc[drawn]
         cues = [self.cues[d] for d in dims]
@@ -114,7 +127,7 @@ class CueSpace:
                     **place,
                 }
             )
-        axes = [titled(self.label(self.cues[d]), range=ranges[d]) for d in dims]
+        axes = self.axes(dims, ranges)
         if len(dims) == 1:
             axes.append(titled(height))
         return Panel(traces, axes[0], axes[1], axes[2] if len(dims) == 3 else None, view.title)

@@ -13,7 +13,9 @@ from accentadapt.report.drawing.figure import Panel, Trace, named_places
 _COLOURS = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#999999"]
 _SYMBOLS = ["circle", "diamond", "square", "cross", "x"]
 _DASHES = ["solid", "dash", "dot"]
-NEUTRAL = 7  # the grey group
+# Groups whose colours stand for no condition or category.
+BLACK = 6
+NEUTRAL = 7
 MOST_POINTS = 1500
 
 

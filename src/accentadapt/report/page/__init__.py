@@ -16,7 +16,7 @@ from accentadapt.analysis.findings import Findings
 from accentadapt.design.schedule import Schedule
 from accentadapt.report.drawing.figure import Figure
 from accentadapt.report.page.tables import MOST_ROWS, Sound, Table, as_it_is
-from accentadapt.report.page.terms import Explainer
+from accentadapt.report.page.terms import Explainer, named_listeners
 from accentadapt.version import __version__
 
 Part: TypeAlias = str | list[str] | Figure | Table
@@ -80,6 +80,7 @@ def render(result: Findings) -> str:
         question=_QUESTIONS.get(result.command, ""),
         sections=body,
         explained=Explainer().new_in,
+        listeners=named_listeners(result.settings.get("listeners"), "\n".join(result.answer)),
         wording=_wording,
         file_names=_file_names(figures),
         version=__version__,

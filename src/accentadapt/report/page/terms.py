@@ -10,6 +10,17 @@ from typing import NamedTuple
 _QUOTED = re.compile(r'"[^"]*"|“[^”]*”')
 
 
+_MODELS = {
+    "observer": "A listener that learns all that the exposure could teach, so its effect is an upper bound.",
+    "adaptor": "A listener whose categories move a little toward each token that it hears.",
+    "fixed": "A listener whose categories never change, though it may re-centre the cues or learn a bias.",
+    "exemplar": "A listener that remembers every token, and judges new ones by their similarity to those.",
+    "talkers": "A listener that learns about each talker and each accent, and generalizes between them.",
+    "hierarchical": "A listener that learns which errors each talker and each accent makes.",
+    "baseline": "A listener that learns which errors are common, whoever is talking.",
+}
+
+
 class Term(NamedTuple):
     name: str
     pattern: str
@@ -28,6 +39,17 @@ class Explainer:
         found = {term: match.start() for term in self._left if (match := re.search(term.pattern, ours, re.IGNORECASE))}
         self._left = [term for term in self._left if term not in found]
         return sorted(found, key=found.__getitem__)
+
+
+def named_listeners(settings: object, passage: str) -> list[Term]:
+    """Those of a result's listeners that the passage names. `settings` has each one's, by name."""
+    found = {}
+    for name, own in settings.items() if isinstance(settings, dict) else ():
+        if f'"{name}"' in passage and own.get("model") in _MODELS:
+            # The points of a grid differ only in their values.
+            family = name.split(" (")[0]
+            found[family] = Term(f"“{family}”", "", _MODELS[own["model"]])
+    return list(found.values())
 
 
 @cache

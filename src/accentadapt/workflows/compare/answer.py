@@ -88,8 +88,9 @@ def _effect_line(observed: ObservedEffect, row: pd.Series) -> str:
         verdict = f"was {direction} in" if row["p"] < 0.05 else "did not differ significantly between"
         joining = "than" if row["p"] < 0.05 else "and"
         subject = effect.subject(model.in_words, schedule)
-        finding = f"{subject} {verdict} phase {quoted(effect.phase)} {joining} {quoted(effect.versus_phase)}"
-        name = f"{quoted(effect.phase)} less {quoted(effect.versus_phase)}"
+        first, second = effect.sides
+        finding = f"{subject} {verdict} {first} {joining} {second}"
+        name = f"{first.removeprefix('phase ')} less {second}"
     if not row["same_items"]:
         finding += ", but on different test items, so this need not be due to exposure"
     predicted = ""

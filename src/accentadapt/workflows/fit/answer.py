@@ -27,6 +27,8 @@ def fit_answer(tables: Mapping[str, pd.DataFrame], listeners: Mapping[str, Fitte
     adequacy = tables["adequacy"].iloc[0]
     best = adequacy["listener"]
     misses = tables["misses"][tables["misses"]["listener"] == best]
+    parameters = _parameters(best, listeners[best], responses)
+    doubtful = parameters and _fails(adequacy)
     return [
         _against_noise(adequacy, len(listeners) == 1, responses),
         *_against_never_learning(adequacy, responses),
@@ -35,8 +37,13 @@ def fit_answer(tables: Mapping[str, pd.DataFrame], listeners: Mapping[str, Fitte
         *_unequal_footing(listeners),
         *(_carried(tables["left_out"]) if "left_out" in tables else []),
         *_against_their_priors(listeners),
-        *_parameters(best, listeners[best], responses),
+        *([f"As {quoted(best)} misses so much, its parameters say little about people."] if doubtful else []),
+        *parameters,
     ]
+
+
+def _fails(row: pd.Series) -> bool:
+    return bool(row["misfit_p"] < 0.05 and row["r2"] < row["ceiling"] / 2)
 
 
 def _against_noise(row: pd.Series, is_alone: bool, responses: Responses) -> str:
@@ -47,7 +54,7 @@ def _against_noise(row: pd.Series, is_alone: bool, responses: Responses) -> str:
         verdict = "cannot be judged on responses as noisy as these"
     elif row["misfit_p"] >= 0.05:
         verdict = "describes the responses as well as their noise can show"
-    elif row["r2"] < row["ceiling"] / 2:
+    elif _fails(row):
         verdict = "does not describe the responses"
     else:
         verdict = "describes the responses only in part"
@@ -56,8 +63,9 @@ def _against_noise(row: pd.Series, is_alone: bool, responses: Responses) -> str:
     digits = 1 if row["ceiling"] > 0.95 else 0
     explained = percent(row["r2"], digits) if row["r2"] > 0 else "none"
     return (
-        f"{name} {verdict}. It misses {counted(int(row['means']), 'mean response')} by {proportion(row['rmse'])} "
-        f"(RMSE), where noise alone would give {proportion(row['noise'])} ({p_value(row['misfit_p'])}). It explains "
+        f"{name} {verdict}. Over {counted(int(row['means']), 'mean response')}, its typical miss is "
+        f"{proportion(row['rmse'])} (RMSE), where noise alone would give {proportion(row['noise'])} "
+        f"({p_value(row['misfit_p'])}). It explains "
         f"{explained} of their variance, and the noise ceiling is {percent(row['ceiling'], digits)}.{items}"
     )
 

@@ -1,6 +1,7 @@
 """What a power analysis found, in plain words."""
 
 from dataclasses import dataclass
+from math import ceil, lcm
 
 import numpy as np
 import pandas as pd
@@ -87,7 +88,7 @@ def _stated_lines(found: Found) -> list[str]:
     lines = [
         f"For {percent(own.target)} power to show {found.claim}, the participants needed{found.each} are "
         f"{_number(own)} if the difference is {with_interval(own.effect.difference, unit=scale)}, "
-        "as you stated."
+        "as you stated. That takes all items to gain about equally."
         for own in found.of(STATED)
     ]
     return lines + _more_items(found, found.of(STATED))
@@ -98,8 +99,7 @@ def _claim(model: EffectModel, schedule: Schedule) -> str:
     outcome = model.outcome
     if effect.versus_phase is not None:
         subject = effect.subject(model.in_words, schedule)
-        phases = f"phase {quoted(effect.phase)} than {quoted(effect.versus_phase)}"
-        return f"that {subject[0].lower()}{subject[1:]} is higher in {phases}"
+        return f"that {subject[0].lower()}{subject[1:]} is higher in {' than '.join(effect.sides)}"
     if outcome.labelled:
         return f"a benefit of {effect.described(schedule)}"
     groups = f"in {quoted(effect.condition)} than in {quoted(effect.versus)}{in_phase(effect.phase, schedule)}"
@@ -198,11 +198,12 @@ def _ceiling(found: Found, predicted: PredictedEffect) -> list[str]:
     largest = capped[-1]
     model = predicted.analysis.model
     units = counted(found.template.units, f"test {model.outcome.unit}")
-    why = f"the effect varies over the {units}. More test items would help"
+    why = f"the effect varies over the {units}. More test items, or ones that gain more evenly, would help"
     if (predicted.plausible > 0).mean() < largest.target or not model.has_items:
         why = "the prior's sample leaves even the effect's direction in doubt. More prior talkers would help"
     return [
-        f"At {percent(largest.effect.scale)}, power levels off near {percent(largest.effect.ceiling)}, because {why}."
+        f"At {percent(largest.effect.scale)} of the effect, power levels off near {percent(largest.effect.ceiling)}, "
+        f"because {why}."
     ]
 
 
@@ -212,7 +213,7 @@ def _share_lines(found: Found) -> list[str]:
         if found.template.experiment.recipes[0].is_fitted or not found.of(LISTENER):
             return []
         opening = "Do not plan on 100%" if found.of(LISTENER)[-1].effect.scale >= 1 else "For comparison"
-        return [f"{opening}: in a published study, people showed a sixth of an ideal observer’s gain."]
+        return [f"{opening}: in Xie, Theodore & Myers (2017), people showed a sixth of an ideal observer’s gain."]
     lines = []
     if pilot.observed.test.estimate <= 0:
         difference = pilot.observed.in_words
@@ -237,7 +238,7 @@ def _power_lines(power: pd.DataFrame) -> list[str]:
     lines = []
     for scale, rows in power[power["effect_scale"] > 0].groupby("effect_scale"):
         sizes = ", ".join(f"{percent(row.power)} with {row.participants}" for row in rows.itertuples())
-        lines.append(f"Power at {percent(scale)} of the effect: {sizes}.")
+        lines.append(f"Power at {percent(scale)} of the effect: {sizes} participants.")
     return lines
 
 
@@ -301,9 +302,12 @@ def _preregistration(found: Found, model: EffectModel) -> list[str]:
             f"{percent(CEILING)} of a test’s responses go one way at both its ends, we will leave out the lapses."
         )
     who = "participants and items" if model.has_items else "participants"
-    power = size.power_with(size.participants)
+    # Each counterbalanced list gets as many participants as the others.
+    versions = 1 if experiment.schedule.own_trials else lcm(*map(len, found.template.lists))
+    participants = ceil(size.participants / versions) * versions
+    power = size.power_with(participants)
     return [
-        f"For a preregistration: We will test {size.participants:,.0f} participants{found.each}, on {units}. We "
+        f"For a preregistration: We will test {participants:,} participants{found.each}, on {units}. We "
         f"expect to show {found.claim}. We will fit the {model.task.analysis} {found.formula}, with factors coded ±1, "
         f"and test that effect at α = .05, two-sided.{caveat} In simulations with accentadapt {__version__}, this gave "
         f"{percent(power)} power for {effect}. Simulated {who} varied {variation}."

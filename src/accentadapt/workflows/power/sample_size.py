@@ -46,7 +46,7 @@ class SampleSize:
     def _needed(self) -> tuple[float, float, float]:
         size, low, high = np.ceil(self.curve.needed(self.target))
         # The ceiling is approximate, so it cannot rule out what the simulations reach.
-        if self.effect.ceiling == 0 or (self.effect.ceiling < self.target and size > max(self.asked)):
+        if self.effect.ceiling == 0 or (self._is_capped and size > max(self.asked)):
             return np.inf, np.inf, np.inf
         return size, low, high
 

@@ -263,8 +263,8 @@ def _change_lines(experiment: Experiment, effects: pd.DataFrame, scores: Scores,
             interval = f" (95% interval {low} to {high})" if np.isfinite(row.low) else ""
             adjusted = ", apart from how hard the phases’ different items are" if change.adjusted else ""
             lines.append(
-                f"{effect.subject(f'predicted {measure}', experiment.schedule)} is {verdict} in phase "
-                f"{quoted(effect.phase)} {'from' if 'not' in verdict else 'than'} {quoted(effect.versus_phase)}: "
+                f"{effect.subject(f'predicted {measure}', experiment.schedule)} is {verdict} in {effect.sides[0]} "
+                f"{'from' if 'not' in verdict else 'than'} {effect.sides[1]}: "
                 f"a difference of {size}{interval}{adjusted}."
             )
     return lines

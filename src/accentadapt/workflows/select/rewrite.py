@@ -15,8 +15,15 @@ from accentadapt.workflows.select.units import Units
 Table = dict[str, object]
 
 
+def tested_alike(gains: Gains) -> list[str]:
+    """The effect's conditions, and any other whose tests have no units but theirs. All must keep the same ones."""
+    answered = gains.experiment.schedule.answered
+    is_theirs = answered["unit"].isin(gains.schedule.answered["unit"]).groupby(answered["condition"], sort=False).all()
+    return list(is_theirs.index[is_theirs])
+
+
 def with_test(gains: Gains, units: Units, chosen: Integers) -> Table:
-    """Every test of the effect's conditions keeps the chosen units. One that has none of the candidates stays."""
+    """Every test of the conditions `tested_alike` keeps the chosen units. One with none of the candidates stays."""
     experiment = gains.experiment
     if gains.schedule.own_trials:
         dropped = gains.stimuli["unit"][~pd.Series(units.of_trials).isin(chosen)]
@@ -39,9 +46,10 @@ def with_test(gains: Gains, units: Units, chosen: Integers) -> Table:
         return table | inside
 
     conditions = {name: _plain(condition) for name, condition in experiment.spec.conditions.items()}
-    own = {name: narrowed(conditions[name]) for name in gains.effect.conditions if name in conditions}
+    alike = tested_alike(gains)
+    own = {name: narrowed(conditions[name]) for name in alike if name in conditions}
     changes: Table = {"conditions": conditions | own}
-    if experiment.spec.test is not None and _uses_shared_test(experiment, gains.effect.conditions):
+    if experiment.spec.test is not None and _uses_shared_test(experiment, alike):
         changes["test"] = narrowed(_plain(experiment.spec.test), is_test=True)
     return changes
 

@@ -18,6 +18,7 @@ from accentadapt.stats.mixed.model import MixedModel
 from accentadapt.stats.resampling import interval
 from accentadapt.workflows.select.exposure import choose_exposure
 from accentadapt.workflows.select.gains import Choice, Gains, Goal
+from accentadapt.workflows.select.rewrite import tested_alike
 from accentadapt.workflows.select.stimuli import choose_test
 
 _CHOSEN_FROM = {"test": "test", "exposure": "exposure", "talkers": "training"}
@@ -40,6 +41,8 @@ def select(experiment: Experiment) -> Findings:
         tested = gains.stimuli["unit"][np.isin(choice.candidates.of_trials, choice.chosen)]
         if others := gains.schedule.answered["unit"].nunique() - len(choice.candidates):
             notes.append(f"Kept, as they are not in every test that is compared: {counted(others, 'item')}.")
+        if apart := [name for name in schedule.conditions if name not in tested_alike(gains)]:
+            notes.append(f"The test of {listing(apart)} has other items, so check it in the new study file.")
     elif settings.difficulty:
         raise InputError("select.difficulty is for choosing test items. Remove it.")
     else:
@@ -136,8 +139,8 @@ def _answer(choice: Choice, summary: dict[str, float], chosen_from: str) -> list
         f"With the selected {k} of {summary['candidates']} {chosen_from} {choice.candidates.noun}s, the predicted "
         f"{evidence.measure} is {with_interval(summary['selected'])}, against {with_interval(summary['random'])} for a "
         f"random {k}{ratio}.",
-        f"That is measured on {evidence.method}, {seen}. There it beats {summary['beats']:.0%} of "
-        f"{len(evidence.random)} random selections.",
+        f"That is measured on {evidence.method}, {seen}. There it beats "
+        f"{summary['beats'] * len(evidence.random):,.0f} of {len(evidence.random):,} random selections.",
     ]
     if summary["selected"] <= 0:
         lines.append("So selecting is not predicted to give a benefit here.")
