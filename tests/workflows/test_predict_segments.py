@@ -89,3 +89,11 @@ def test_the_advantages_appear_only_where_talkers_and_accents_differ(study, word
     # A listener who expects talkers to differ gains from a known one regardless, so the control is the baseline.
     shuffled = study.replace(transcriptions={"file": rows}, listeners={"baseline": {}})
     assert not shuffled.advantages(draws=20).advantages["shown"].any()
+
+
+def test_segments_cannot_be_heard_without_their_labels():
+    with pytest.raises(aa.InputError, match="remove labelled = false"):
+        aa.Study(
+            transcriptions="words.csv",
+            responses={"file": "trials.csv", "task": "transcription", "trial_by_trial": True, "labelled": False},
+        )

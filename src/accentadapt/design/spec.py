@@ -380,6 +380,8 @@ class StudySpec(Settings):
             raise ValueError("[correction], a prior's categories and a block's label are for cues. Remove them")
         if self.recordings and self.responses and not self.responses.labelled:
             raise ValueError("a listener over recordings learns knowing their words, so remove labelled = false")
+        if self.transcriptions and self.responses and self.responses.trial_by_trial and not self.responses.labelled:
+            raise ValueError("a listener over segments learns knowing what was intended, so remove labelled = false")
         return self
 
     @property
