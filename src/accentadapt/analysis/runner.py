@@ -21,6 +21,7 @@ from accentadapt.version import __version__
 T = TypeVar("T")
 R = TypeVar("R")
 Replicate = Callable[[np.random.Generator], Floats]
+_ROWS_IN_A_BATCH = 120_000
 
 
 @dataclass(frozen=True)
@@ -114,6 +115,11 @@ class Runner:
                 f"the cluster at {self.scheduler} failed ({error}). Check the address, and that its workers have "
                 f"accentadapt {__version__}. The same command will go on from where this stopped."
             ) from None
+
+
+def batch_size(rows: int, most: int) -> int:
+    """For replicates that each analyse so many rows. Large ones go singly, so that all cores and the progress move."""
+    return int(np.clip(_ROWS_IN_A_BATCH // max(rows, 1), 1, most))
 
 
 @dataclass(frozen=True, eq=False)

@@ -11,7 +11,7 @@ from accentadapt.analysis.effects import NO_SLOPE, EffectModel, different_items,
 from accentadapt.analysis.experiment import Experiment
 from accentadapt.analysis.findings import Findings
 from accentadapt.analysis.responses import Responses
-from accentadapt.analysis.runner import Runner
+from accentadapt.analysis.runner import Runner, batch_size
 from accentadapt.design.continuum import Measure
 from accentadapt.design.effects import Effect, Pair, chosen_effect, every_effect
 from accentadapt.errors import ConvergenceError, InputError, quoted
@@ -50,9 +50,8 @@ def bootstrap(
 
     _require_within_limits(rows, model, participants, items)
     checkpoints = runner.checkpoints_of("bootstrap")
-    batches = runner.batches(
-        _replicate(model, rows, responses, participants, items), draws, experiment.seed, checkpoints
-    )
+    replicate = _replicate(model, rows, responses, participants, items)
+    batches = runner.batches(replicate, draws, experiment.seed, checkpoints, batch_size(len(rows), most=20))
     each = pd.DataFrame(np.concatenate(list(batches))[:, 0], columns=TEST_COLUMNS)
     each["difference"] = 2 * each["estimate"]
     failed = int(each["p"].isna().sum())

@@ -9,7 +9,7 @@ import pandas as pd
 from scipy.special import ndtri
 
 from accentadapt.analysis.population import Population
-from accentadapt.analysis.runner import Runner
+from accentadapt.analysis.runner import Runner, batch_size
 from accentadapt.arrays import Floats, Integers, Mask
 from accentadapt.files.results.checkpoint import Checkpoints
 from accentadapt.workflows.power.analyses import Analysis, Sample
@@ -130,7 +130,9 @@ class Simulator:
         right, wrong, failed = np.zeros((3, len(rows)), dtype=int)
         replicate = _Replicate(self.sampler, self.analysis, plans, stream=len(self.finished))
         runner = replace(self.runner, progress=self._progress)
-        for batch in runner.batches(replicate, count, self.seed, self.checkpoints, size=5):
+        # As a rule there are two conditions, and two trials for each unit.
+        trials = 4 * sum(plan.participants * plan.units * len(plan.effects) for plan in plans)
+        for batch in runner.batches(replicate, count, self.seed, self.checkpoints, batch_size(trials, most=5)):
             estimate, _, p = np.moveaxis(batch, -1, 0)
             right += ((p < 0.05) & (estimate > 0)).sum(axis=0)
             wrong += ((p < 0.05) & (estimate < 0)).sum(axis=0)
