@@ -10,6 +10,7 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+from joblib.externals.loky import ProcessPoolExecutor
 
 from benchmarks import inputs
 from benchmarks.timing import SHARED
@@ -118,7 +119,10 @@ def run(seed):
         for name, (make, command, call) in WORKFLOWS.items():
             last = None
             for size in SIZES if re.search(os.environ.get("ACCENTADAPT_WORKFLOWS", ""), name) else ():
-                path = make(Path(tempfile.mkdtemp(dir=scratch)), np.random.default_rng([seed, size]), size)
+                # A command's peak memory starts from this process's, so large inputs are made in another.
+                with ProcessPoolExecutor(1) as maker:
+                    folder = Path(tempfile.mkdtemp(dir=scratch))
+                    path = maker.submit(make, folder, np.random.default_rng([seed, size]), size).result()
                 python = float(timed("-c", IN_PYTHON.format(call.format(people=12 * size)), path)[2])
                 seconds, peak, _ = timed(
                     "-m", "accentadapt", *command.format(people=12 * size).split(), path, "--out", out
