@@ -135,3 +135,10 @@ def test_a_third_group_with_the_same_test_keeps_the_same_items():
     selected = whole.select(k=5, contrast=["exposed", "control"]).study
     pairs = [set(played(selected, name, "test")["pair"]) for name in ("exposed", "also", "control")]
     assert pairs[0] == pairs[1] == pairs[2] and len(pairs[0]) == 5
+
+
+def test_listeners_are_told_apart_where_every_exposure_replaces_all_of_the_observers_prior():
+    halves = {name: {"where": {"pair": [f"exposure{i}" for i in range(n, 20, 2)]}} for n, name in enumerate("AB")}
+    whole = study(conditions=halves, listeners={"observer": {}, "fixed": {}})
+    gaps = whole.select(k=5, listeners=["observer", "fixed"]).selection["gain"]
+    assert len(gaps) == 5 and gaps.between(0.01, 1).all()

@@ -6,13 +6,14 @@ from typing import Any, Self
 
 import numpy as np
 
-from accentadapt.arrays import Array
+from accentadapt.arrays import Array, Floats
 from accentadapt.cues.base import CueListener
 from accentadapt.cues.gaussians import Gaussians
 from accentadapt.cues.prior import Prior
 from accentadapt.cues.stream import STRANGER, Stream, Voice
 from accentadapt.cues.tokens import Factor, Tokens
 from accentadapt.errors import InputError
+from accentadapt.trials import Trials
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -73,6 +74,12 @@ class IdealObserver(FixedListener):
         means[..., replaced, :] = learned.means
         covariances[..., replaced, :, :] = learned.covariances
         return replace(self.hear(stream), means=means, covariances=covariances, _heard=(x, label, talker))
+
+    def predict_lists(self, trials: Trials) -> Floats:
+        answers = super().predict_lists(trials)
+        # Members that have become one in every list are still so many members.
+        members = np.broadcast_shapes(answers.shape[:1], self.means.shape[:-2], self.covariances.shape[:-3])
+        return np.broadcast_to(answers, (*members, *answers.shape[1:]))
 
     @property
     def side_by_side(self) -> bool:
