@@ -142,3 +142,9 @@ def test_listeners_are_told_apart_where_every_exposure_replaces_all_of_the_obser
     whole = study(conditions=halves, listeners={"observer": {}, "fixed": {}})
     gaps = whole.select(k=5, listeners=["observer", "fixed"]).selection["gain"]
     assert len(gaps) == 5 and gaps.between(0.01, 1).all()
+
+
+def test_an_item_that_is_named_by_its_word_is_shown_once():
+    page = study(listeners={"adaptor": {"kappa": 5, "nu": 20}}, frame=experiment().drop(columns="pair"))
+    page = page.select(k=4).html()
+    assert ">words</th>" in page and ">item</th>" not in page

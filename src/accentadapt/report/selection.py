@@ -42,7 +42,7 @@ def _chosen(evidence: Selection, selection: pd.DataFrame) -> Table:
     names = [name for name in ranked if name not in ("words", "gain")]
     columns = [words("words", ranked["words"])] if "words" in ranked else []
     # An item that is named by its word need not be given twice.
-    columns += [words(name, ranked[name]) for name in names if not ranked[name].equals(ranked.get("words"))]
+    columns += [words(name, ranked[name]) for name in names if list(ranked[name]) != list(ranked.get("words", []))]
     caption = f"From the best down. The last column is each one’s predicted {evidence.measure}."
     if evidence.is_of_exposure:
         caption = (
